@@ -1,0 +1,27 @@
+#include "engine/base/exact.h"
+
+#include <math.h>
+
+/* ln 2 in two parts; the first has few enough bits that its multiples are exact. */
+static const double LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
+
+double dp_exp(double x)
+{
+    if (isnan(x))
+        return x;
+    if (x < -708)
+        return 0;
+    if (x > 709)
+        return INFINITY;
+    double twos = floor(x * 0x1.71547652b82fep+0 + 0.5);
+    double rest = (x - twos * LN2_HIGH) - twos * LN2_LOW;
+    static const double taylor[] = {
+        1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880,
+        1.0 / 40320,      1.0 / 5040,      1.0 / 720,      1.0 / 120,     1.0 / 24,
+        1.0 / 6,          1.0 / 2,         1.0,            1.0,
+    };
+    double sum = 0;
+    for (unsigned i = 0; i < sizeof taylor / sizeof *taylor; i++)
+        sum = sum * rest + taylor[i];
+    return ldexp(sum, (int)twos);
+}
