@@ -28,3 +28,21 @@ $(BUILD)/libdecapod.a: $(LIBRARY)
 	rm -f $@ && $(AR) rcs $@ $^
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+$(BUILD)/decapod: $(call objects,$(wildcard tools/cli/*.c)) $(BUILD)/libdecapod.a
+	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/render: $(call objects,$(wildcard tools/demo/*.c)) $(BUILD)/libdecapod.a
+	$(LINK) $^ $(LIBS) -o $@
+
+# tests/FOLDER/test_NAME.c is a cmocka program; the folder's other C files are its helpers.
+helpers = $(filter-out $(wildcard tests/$(1)test_*.c),$(wildcard tests/$(1)*.c))
+.SECONDEXPANSION:
+.SECONDARY:
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $$(call objects,$$(call helpers,$$(dir $$*))) \
+                  $(BUILD)/libdecapod.a
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka $(LIBS) -o $@
+
+$(BUILD)/libdecapod.so: $(LIBRARY)
+	$(LINK) -shared $^ $(LIBS) -o $@

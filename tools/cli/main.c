@@ -1,0 +1,47 @@
+/* The `decapod` program: finds the verb and hands over. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/base/numbers.h"
+#include "tools/cli/cli.h"
+
+static const cli_verb *const VERBS[] = {&cli_fit, &cli_predict};
+
+static void print_usage(FILE *to)
+{
+    fputs("usage: decapod VERB [OPTION]...\n"
+          "Weighs and measures crayfish from photos.\n\n",
+          to);
+    for (int i = 0; i < DP_COUNT(VERBS); i++)
+        fprintf(to, "  %-9s%s\n", VERBS[i]->name, VERBS[i]->summary);
+    fputs("\n`decapod VERB --help` shows a verb's options and examples.\n", to);
+}
+
+static bool asks_for_help(int argc, char **argv)
+{
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+            return true;
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_UNUSABLE;
+    }
+    for (int i = 0; i < DP_COUNT(VERBS); i++) {
+        if (strcmp(argv[1], VERBS[i]->name) != 0)
+            continue;
+        if (!asks_for_help(argc, argv))
+            return VERBS[i]->run(argc - 1, argv + 1);
+        fputs(VERBS[i]->help, stdout);
+        return EXIT_SUCCESS;
+    }
+    if (!asks_for_help(argc, argv))
+        return cli_refuse("'%s' is not a verb; see `decapod --help`", argv[1]);
+    print_usage(stdout);
+    return EXIT_SUCCESS;
+}

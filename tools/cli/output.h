@@ -1,0 +1,31 @@
+/* Writing results so that a failed run never harms an existing file. */
+#ifndef DP_CLI_OUTPUT_H
+#define DP_CLI_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "engine/base/status.h"
+
+typedef struct {
+    FILE *stream;
+    const char *name;
+    char *target, *partial; /* NULL when writing straight to a stream or device */
+} cli_output;
+
+/* Refuses an output that is the same file as an input, under whatever name. Either may be NULL. */
+dp_status cli_output_spare(const char *path, const char *input, dp_error *err);
+
+/* Opens PATH.partial, or standard output for NULL and "-". */
+dp_status cli_output_open(const char *path, cli_output *out, dp_error *err);
+
+/* Closes the stream and, if every write succeeded, gives the file its name. */
+dp_status cli_output_commit(cli_output *out, dp_error *err);
+
+/* Closes and removes what was written; does nothing after a commit or a failed open. */
+void cli_output_discard(cli_output *out);
+
+/* Whether `path` ends in `extension`, in any letter case. */
+bool cli_has_extension(const char *path, const char *extension);
+
+#endif
