@@ -25,3 +25,22 @@ double dp_exp(double x)
         sum = sum * rest + taylor[i];
     return ldexp(sum, (int)twos);
 }
+
+double dp_log(double x)
+{
+    if (x <= 0)
+        return x == 0 ? -INFINITY : NAN;
+    if (!isfinite(x))
+        return x;
+    int twos;
+    double near_one = frexp(x, &twos);
+    if (near_one < 0x1.6a09e667f3bcdp-1) {
+        near_one *= 2;
+        twos--;
+    }
+    /* ln(1 + f) = 2 atanh(s), arranged so that the exact f carries most of the result. */
+    double f = near_one - 1, s = f / (2 + f), series = 0;
+    for (int odd = 23; odd >= 3; odd -= 2)
+        series = (series + 2.0 / odd) * (s * s);
+    return twos * LN2_HIGH + (f - (s * (f - series) - twos * LN2_LOW));
+}

@@ -8,4 +8,7 @@
 /* Within 2 units in the last place; 0 below -708, and infinity above 709. */
 double dp_exp(double x);
 
+/* The natural logarithm, within 2 units in the last place; -infinity at 0, and NaN below. */
+double dp_log(double x);
+
 #endif

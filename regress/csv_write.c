@@ -1,0 +1,42 @@
+#include "regress/csv_write.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "regress/text.h"
+
+enum { DIGITS = 7 };
+
+bool dp_csv_needs_guard(const char *text)
+{
+    /* Looking past apostrophes keeps the guard reversible for text that has its own. */
+    text += strspn(text, "' ");
+    return *text && strchr("=+-@\t\r", *text);
+}
+
+void dp_csv_write_text(FILE *to, const char *text)
+{
+    bool quoted = strpbrk(text, ",\"\r\n");
+    if (quoted)
+        fputc('"', to);
+    if (dp_csv_needs_guard(text))
+        fputc('\'', to);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', to);
+        fputc(*text, to);
+    }
+    if (quoted)
+        fputc('"', to);
+}
+
+void dp_csv_write_number(FILE *to, double value)
+{
+    if (isfinite(value))
+        fputs(dp_print_number(value, DIGITS).text, to);
+}
+
+double dp_csv_rounded(double value)
+{
+    return dp_scan_number(dp_print_number(value, DIGITS).text, NULL);
+}
