@@ -2,6 +2,7 @@
 #ifndef DP_MASK_H
 #define DP_MASK_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "engine/base/status.h"
@@ -15,5 +16,8 @@ typedef struct {
 /* An empty mask; the window may have no pixels. */
 dp_status dp_mask_create(int x, int y, int width, int height, dp_mask *out, dp_error *err);
 void dp_mask_free(dp_mask *mask);
+
+/* How many pixels are inside. */
+size_t dp_mask_area(const dp_mask *mask);
 
 #endif

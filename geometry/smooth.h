@@ -1,0 +1,12 @@
+/* From the staircase round a mask to the curve that most likely made it. */
+#ifndef DP_SMOOTH_H
+#define DP_SMOOTH_H
+
+#include "geometry/arc.h"
+#include "geometry/hull.h"
+#include "geometry/pool.h"
+
+/* The cracks form a closed loop, clockwise. Empty if the pool has failed. */
+dp_polygon dp_smooth_edge(dp_pool *pool, const dp_crack *loop, int count);
+
+#endif
