@@ -177,3 +177,13 @@ dp_status dp_fit_apply(const dp_fit *fit, int target, const char *kind, const do
     set_estimate(model, fit->targets[target].name, features, out);
     return DP_OK;
 }
+
+void dp_estimate_add_doubt(const dp_estimate *estimate, char *reason, size_t size)
+{
+    dp_estimate copy = *estimate;
+    for (char *rest = copy.doubt, *sentence; (sentence = strsep(&rest, ";"));) {
+        sentence += *sentence == ' ';
+        if (!strstr(reason, sentence))
+            dp_append(reason, size, "; ", sentence);
+    }
+}

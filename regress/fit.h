@@ -2,6 +2,8 @@
 #ifndef DP_FIT_H
 #define DP_FIT_H
 
+#include <stddef.h>
+
 #include "engine/base/status.h"
 
 typedef struct dp_fit dp_fit; /* immutable, shareable */
@@ -36,5 +38,8 @@ const char *dp_fit_kind_column(const dp_fit *fit);
  * is on pixels and the photo has another size or scale. */
 dp_status dp_fit_apply(const dp_fit *fit, int target, const char *kind, const double *features,
                        const dp_provenance *provenance, dp_estimate *out, dp_error *err);
+
+/* Adds each doubt that the string in `reason` does not state yet, with "; " between. */
+void dp_estimate_add_doubt(const dp_estimate *estimate, char *reason, size_t size);
 
 #endif

@@ -1,0 +1,27 @@
+/* Which columns play which part in a fit. */
+#ifndef DP_COLUMNS_H
+#define DP_COLUMNS_H
+
+#include "regress/fit_file.h"
+#include "regress/sheets.h"
+
+typedef struct {
+    char *text;
+    const char *names[DP_MAX_FEATURES + 1]; /* up to a NULL */
+    int count;
+} dp_name_list;
+
+/* Splits "a, b"; NULL gives no names. The caller frees `text`, even after a failure. */
+dp_status dp_name_list_split(const char *list, int most, dp_name_list *out, dp_error *err);
+
+typedef struct {
+    int target_count, feature_count;
+    dp_column targets[DP_MAX_TARGETS], by, group;
+    int features[DP_MAX_FEATURES]; /* columns of the table, in the order of their names */
+    const char *by_name;           /* NULL for one model for all */
+} dp_columns;
+
+dp_status dp_columns_pick(const dp_sheets *sheets, const dp_fitting_request *request,
+                          const dp_name_list *targets, dp_columns *out, dp_error *err);
+
+#endif

@@ -1,0 +1,162 @@
+/* The inner folds of each outer fold are the other four outer folds. A model trained without
+ * folds a and b then serves both a's search and b's, and one trained without a alone serves the
+ * final search, so the grid is run 15 times and not 25. */
+#include "regress/search.h"
+
+#include <limits.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "engine/base/fail.h"
+#include "engine/base/numbers.h"
+
+/* Of two that are equally good the earlier, simpler one wins. */
+static const dp_recipe GRID[] = {
+    {.method = DP_LINEAR},
+    {.method = DP_POWER},
+    {DP_KNN, .neighbours = 15},
+    {DP_KNN, .neighbours = 9},
+    {DP_KNN, .neighbours = 5},
+    {DP_KNN, .neighbours = 3},
+    {DP_SVR, .cost = 1, .gamma = 0.02},
+    {DP_SVR, .cost = 1, .gamma = 0.1},
+    {DP_SVR, .cost = 1, .gamma = 0.5},
+    {DP_SVR, .cost = 10, .gamma = 0.02},
+    {DP_SVR, .cost = 10, .gamma = 0.1},
+    {DP_SVR, .cost = 10, .gamma = 0.5},
+    {DP_SVR, .cost = 100, .gamma = 0.02},
+    {DP_SVR, .cost = 100, .gamma = 0.1},
+    {DP_LINEAR_SVR, .cost = 0.1},
+    {DP_LINEAR_SVR, .cost = 1},
+    {DP_LINEAR_SVR, .cost = 10},
+};
+
+enum { RECIPES = DP_COUNT(GRID), NO_FOLD = DP_FOLDS };
+
+typedef struct {
+    dp_samples *all, searched;
+    unsigned methods;
+    /* [a][b]: squared errors in fold b, of models trained without folds a and b */
+    double errors[DP_FOLDS][DP_FOLDS][RECIPES];
+    dp_predictor *final;
+} search;
+
+static bool is_allowed(const search *s, int recipe)
+{
+    return s->methods >> GRID[recipe].method & 1;
+}
+
+static void add_errors(search *s, int a, int b, int recipe, const dp_predictor *predictor)
+{
+    for (int i = 0; i < s->searched.count; i++) {
+        const dp_sample *sample = &s->searched.items[i];
+        if (sample->fold != a && sample->fold != b)
+            continue;
+        double error = dp_predict(predictor, sample->features) - sample->target;
+        s->errors[a + b - sample->fold][sample->fold][recipe] += error * error;
+    }
+}
+
+static dp_status try_grid(search *s, int pair, dp_error *err)
+{
+    int a = pair / DP_FOLDS, b = pair % DP_FOLDS;
+    if (a > b)
+        return DP_OK;
+    dp_samples training;
+    DP_TRY(dp_samples_draw(&s->searched, 1U << a | 1U << b, INT_MAX, &training, err));
+    dp_choice plain, logarithmic;
+    dp_status status = dp_choose(&training, false, &plain, err);
+    if (status == DP_OK && s->methods >> DP_POWER & 1)
+        status = dp_choose(&training, true, &logarithmic, err);
+    for (int recipe = 0; status == DP_OK && recipe < RECIPES; recipe++) {
+        if (!is_allowed(s, recipe))
+            continue;
+        const dp_choice *choice = GRID[recipe].method == DP_POWER ? &logarithmic : &plain;
+        dp_predictor predictor;
+        status = dp_train(&training, choice, &GRID[recipe], &predictor, err);
+        if (status == DP_OK)
+            add_errors(s, a, b, recipe, &predictor);
+        dp_predictor_clear(&predictor);
+    }
+    free(training.items);
+    return status;
+}
+
+/* The winner of a search that never saw the fold `hidden`. */
+static const dp_recipe *best_recipe(const search *s, int hidden)
+{
+    const dp_recipe *best = NULL;
+    double least = INFINITY;
+    for (int recipe = 0; recipe < RECIPES; recipe++) {
+        double sum = 0;
+        for (int fold = 0; fold < DP_FOLDS; fold++)
+            if (fold != hidden)
+                sum += s->errors[hidden == NO_FOLD ? fold : hidden][fold][recipe];
+        if (is_allowed(s, recipe) && (!best || sum < least)) {
+            best = &GRID[recipe];
+            least = sum;
+        }
+    }
+    return best;
+}
+
+static dp_status train_winner(const search *s, int hidden, dp_predictor *out, dp_error *err)
+{
+    const dp_recipe *recipe = best_recipe(s, hidden);
+    bool is_quick = recipe->method == DP_LINEAR || recipe->method == DP_POWER;
+    dp_samples training;
+    DP_TRY(
+        dp_samples_draw(s->all, 1U << hidden, is_quick ? INT_MAX : DP_KERNEL_ROWS, &training, err));
+    dp_choice choice;
+    dp_status status = dp_choose(&training, recipe->method == DP_POWER, &choice, err);
+    if (status == DP_OK)
+        status = dp_train(&training, &choice, recipe, out, err);
+    free(training.items);
+    return status;
+}
+
+static dp_status finish(search *s, int hidden, dp_error *err)
+{
+    if (hidden == NO_FOLD)
+        return train_winner(s, hidden, s->final, err);
+    dp_predictor predictor = {0};
+    dp_status status = train_winner(s, hidden, &predictor, err);
+    for (int i = 0; status == DP_OK && i < s->all->count; i++)
+        if (s->all->items[i].fold == hidden)
+            s->all->items[i].held_out = dp_predict(&predictor, s->all->items[i].features);
+    dp_predictor_clear(&predictor);
+    return status;
+}
+
+/* No two jobs write to one place, so the number of threads changes nothing. */
+static dp_status run_jobs(dp_status (*job)(search *, int, dp_error *), int count, search *s,
+                          int threads, dp_error *err)
+{
+    dp_status first = DP_OK;
+#pragma omp parallel for schedule(dynamic) num_threads(dp_min(threads, count))
+    for (int i = 0; i < count; i++) {
+        dp_error cause;
+        dp_status status = job(s, i, &cause);
+#pragma omp critical(dp_search_failure)
+        if (status != DP_OK && first == DP_OK)
+            first = dp_fail(err, status, "%s", cause.message);
+    }
+    return first;
+}
+
+dp_status dp_search(dp_samples *samples, unsigned methods, int threads, dp_recipe *chosen,
+                    dp_predictor *out, dp_error *err)
+{
+    *out = (dp_predictor){0};
+    threads = threads > 0 ? threads : omp_get_max_threads();
+    search s = {.all = samples, .methods = methods, .final = out};
+    DP_TRY(dp_samples_deal(samples, err));
+    DP_TRY(dp_samples_draw(samples, 0, DP_SEARCH_ROWS, &s.searched, err));
+    dp_status status = run_jobs(try_grid, DP_FOLDS * DP_FOLDS, &s, threads, err);
+    free(s.searched.items);
+    if (status != DP_OK)
+        return status;
+    *chosen = *best_recipe(&s, NO_FOLD);
+    return run_jobs(finish, DP_FOLDS + 1, &s, threads, err);
+}
