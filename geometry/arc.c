@@ -51,15 +51,15 @@ dp_arc dp_arc_fit(const dp_crack *cracks, int count, bool straight)
     return arc;
 }
 
-dp_point dp_arc_nearest(const dp_arc *arc, dp_point point, dp_point *direction)
+dp_ray dp_arc_passing(const dp_arc *arc, const dp_crack *crack)
 {
-    dp_point gradient;
+    dp_point point = crack->middle, gradient;
     double distance = height(arc, in_frame(arc, dp_minus(point, arc->origin)), &gradient);
     dp_point normal =
         dp_step(dp_step((dp_point){0, 0}, arc->axis, gradient.x), dp_across(arc->axis), gradient.y);
-    if (direction)
-        *direction = (dp_point){normal.y, -normal.x};
+
     /* The normal is about 1 long, except inside the tight arc that fits a hairpin. */
     double square = dp_dot(normal, normal);
-    return dp_step(point, normal, -distance / (square > 0.5 ? square : 0.5));
+    return (dp_ray){dp_step(point, normal, -distance / (square > 0.5 ? square : 0.5)),
+                    {normal.y, -normal.x}};
 }

@@ -4,14 +4,7 @@
 
 #include <stdbool.h>
 
-#include "geometry/plane.h"
-
-/* The side that an inside pixel shares with an outside one. The true edge passes somewhere
- * between the two pixels' centres. */
-typedef struct {
-    dp_point middle;
-    dp_point inward; /* a unit vector along one axis */
-} dp_crack;
+#include "geometry/edge.h"
 
 /* v = offset + slope u + bend (u^2 + v^2), with u along `axis` from `origin` and v across it.
  * A line is the arc without bend; any other's radius is about 1 / (2 bend). */
@@ -23,7 +16,11 @@ typedef struct {
 
 dp_arc dp_arc_fit(const dp_crack *cracks, int count, bool straight);
 
-/* The place on the arc nearest a point close to it, and the arc's direction there. */
-dp_point dp_arc_nearest(const dp_arc *arc, dp_point point, dp_point *direction);
+typedef struct {
+    dp_point point, direction;
+} dp_ray;
+
+/* Where the arc passes nearest a crack close to it, and which way it runs there. */
+dp_ray dp_arc_passing(const dp_arc *arc, const dp_crack *crack);
 
 #endif

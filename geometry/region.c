@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/fail.h"
+
 void dp_region_add(dp_pool *pool, dp_region *region, dp_run run)
 {
     if (run.left >= run.right)
@@ -36,18 +38,23 @@ static int skip_zeros(const uint8_t *row, int x, int width)
     return x;
 }
 
+void dp_region_add_row(dp_pool *pool, dp_region *region, const uint8_t *row, int width, int left,
+                       int y)
+{
+    for (int x = 0; (x = skip_zeros(row, x, width)) < width;) {
+        const uint8_t *gap = memchr(row + x, 0, (size_t)(width - x));
+        int end = gap ? (int)(gap - row) : width;
+        dp_region_add(pool, region, (dp_run){y, left + x, left + end});
+        x = end;
+    }
+}
+
 dp_region dp_region_of_mask(dp_pool *pool, const dp_mask *mask)
 {
     dp_region region = {0};
-    for (int y = 0; y < mask->height && mask->width > 0; y++) {
-        const uint8_t *row = mask->pixels + (size_t)y * (size_t)mask->width;
-        for (int x = 0; (x = skip_zeros(row, x, mask->width)) < mask->width;) {
-            const uint8_t *gap = memchr(row + x, 0, (size_t)(mask->width - x));
-            int end = gap ? (int)(gap - row) : mask->width;
-            dp_region_add(pool, &region, (dp_run){mask->y + y, mask->x + x, mask->x + end});
-            x = end;
-        }
-    }
+    for (int y = 0; y < mask->height && mask->width > 0; y++)
+        dp_region_add_row(pool, &region, mask->pixels + (size_t)y * (size_t)mask->width,
+                          mask->width, mask->x, mask->y + y);
     return region;
 }
 
@@ -59,13 +66,16 @@ dp_region dp_region_of_window(dp_pool *pool, dp_window window)
     return region;
 }
 
-void dp_region_paint(dp_region region, dp_mask *mask)
+dp_status dp_region_to_mask(dp_region region, dp_mask *out, dp_error *err)
 {
+    dp_window box = dp_region_bounds(region);
+    DP_TRY(dp_mask_create(box.left, box.top, box.right - box.left, box.bottom - box.top, out, err));
     for (int i = 0; i < region.count; i++) {
         dp_run run = region.runs[i];
-        uint8_t *row = mask->pixels + (size_t)(run.y - mask->y) * (size_t)mask->width;
-        memset(row + (run.left - mask->x), 1, (size_t)(run.right - run.left));
+        uint8_t *row = out->pixels + (size_t)(run.y - out->y) * (size_t)out->width;
+        memset(row + (run.left - out->x), 1, (size_t)(run.right - run.left));
     }
+    return DP_OK;
 }
 
 double dp_region_area(dp_region region)
@@ -94,20 +104,57 @@ static bool precedes(int y, int x, int other_y, int other_x)
     return y < other_y || (y == other_y && x < other_x);
 }
 
-dp_region dp_region_and(dp_pool *pool, dp_region a, dp_region b)
+/* The index of the first run that does not end before a pixel. */
+static int first_from(dp_region region, int x, int y)
 {
-    dp_region both = {0};
-    for (int i = 0, j = 0; i < a.count && j < b.count;) {
+    int low = 0, high = region.count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (precedes(region.runs[middle].y, region.runs[middle].right - 1, y, x))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool dp_region_holds(dp_region region, int x, int y)
+{
+    int i = first_from(region, x, y);
+    return i < region.count && region.runs[i].y == y && region.runs[i].left <= x;
+}
+
+/* Returns the area that both cover, and collects it if there is a pool. */
+static double intersect(dp_region a, dp_region b, dp_pool *pool, dp_region *both)
+{
+    int64_t area = 0;
+    for (int i = 0, j = a.count ? first_from(b, a.runs[0].left, a.runs[0].y) : 0;
+         i < a.count && j < b.count;) {
         dp_run p = a.runs[i], q = b.runs[j];
-        if (p.y == q.y)
-            dp_region_add(pool, &both,
-                          (dp_run){p.y, dp_max(p.left, q.left), dp_min(p.right, q.right)});
+        dp_run common = {p.y, dp_max(p.left, q.left), dp_min(p.right, q.right)};
+        if (p.y == q.y && common.left < common.right) {
+            area += common.right - common.left;
+            if (pool)
+                dp_region_add(pool, both, common);
+        }
         if (precedes(p.y, p.right, q.y, q.right))
             i++;
         else
             j++;
     }
+    return (double)area;
+}
+
+dp_region dp_region_and(dp_pool *pool, dp_region a, dp_region b)
+{
+    dp_region both = {0};
+    intersect(a, b, pool, &both);
     return both;
+}
+
+double dp_region_shared(dp_region a, dp_region b)
+{
+    return intersect(a, b, NULL, NULL);
 }
 
 dp_region dp_region_or(dp_pool *pool, dp_region a, dp_region b)
@@ -203,4 +250,30 @@ dp_pieces dp_region_pieces(dp_pool *pool, dp_region region, dp_joining joining)
     for (int i = 0; i < region.count; i++)
         dp_region_add(pool, &list[ranks[labels[i]]], region.runs[i]);
     return (dp_pieces){list, count};
+}
+
+dp_region dp_pieces_join(dp_pool *pool, dp_pieces pieces)
+{
+    if (pieces.count <= 1)
+        return pieces.count ? pieces.list[0] : (dp_region){0};
+    int half = pieces.count / 2;
+    return dp_region_or(pool, dp_pieces_join(pool, (dp_pieces){pieces.list, half}),
+                        dp_pieces_join(pool, (dp_pieces){pieces.list + half, pieces.count - half}));
+}
+
+dp_pieces dp_pieces_over(dp_pieces pieces, double area)
+{
+    int count = 0;
+    while (count < pieces.count && dp_region_area(pieces.list[count]) >= area)
+        count++;
+    return (dp_pieces){pieces.list, count};
+}
+
+dp_region dp_pieces_meeting(dp_pool *pool, dp_pieces pieces, dp_region other)
+{
+    dp_pieces met = {pieces.list, 0};
+    for (int i = 0; i < pieces.count; i++)
+        if (dp_region_shared(pieces.list[i], other) > 0)
+            met.list[met.count++] = pieces.list[i];
+    return dp_pieces_join(pool, met);
 }

@@ -49,8 +49,9 @@ static void cast_votes(const dp_crack *cracks, int count, vote *votes)
     double strength = trust(&arc, count) / ((double)count * count);
     for (int i = 0; i < count; i++) {
         double weight = strength * (i + 0.5) * (count - i - 0.5);
-        dp_point direction, nearest = dp_arc_nearest(&arc, cracks[i].middle, &direction);
-        add_vote(&votes[i], (vote){dp_minus(nearest, cracks[i].middle), direction, 1}, weight);
+        dp_ray nearest = dp_arc_passing(&arc, &cracks[i]);
+        add_vote(&votes[i], (vote){dp_minus(nearest.point, cracks[i].middle), nearest.direction, 1},
+                 weight);
     }
 }
 
@@ -61,8 +62,10 @@ typedef struct {
 } effort;
 
 /* A pixel's error matters less on a long edge, so it gets fewer fits. */
-static effort effort_for(int count)
+static effort effort_for(int count, dp_care care)
 {
+    if (care == DP_ROUGHLY)
+        return (effort){SHORTEST, 1, 35};
     if (count < 900)
         return (effort){SHORTEST, 4, 70};
     return (effort){dp_clamp(count / 400, SHORTEST, LONGEST / 4), 2, 50};
@@ -83,12 +86,8 @@ static void vote_along(const dp_crack *cracks, int count, bool closed, effort wo
     } while (length >= work.shortest);
 }
 
-typedef struct {
-    dp_point point, direction;
-} ray;
-
 /* Where two rays' lines cross, if that is close to both. Pixels lose more of a sharper tip. */
-static bool meet(ray in, ray out, dp_point *corner)
+static bool meet(dp_ray in, dp_ray out, dp_point *corner)
 {
     double turn = dp_cross(in.direction, out.direction);
     if (fabs(turn) < 0.3) /* under 17 degrees, a blunt end would pass for a needle */
@@ -97,13 +96,6 @@ static bool meet(ray in, ray out, dp_point *corner)
     double reach = 1 + 1 / fabs(turn);
     *corner = dp_step(in.point, in.direction, along);
     return fabs(along) < reach && dp_length(dp_minus(*corner, out.point)) < reach;
-}
-
-static ray ray_on(const dp_arc *arc, const dp_crack *crack)
-{
-    ray tangent;
-    tangent.point = dp_arc_nearest(arc, crack->middle, &tangent.direction);
-    return tangent;
 }
 
 /* How badly a corner just before this crack explains the mask; infinite where there is none.
@@ -118,7 +110,7 @@ static double corner_misfit(const dp_crack *crack)
     dp_arc before = best_fit(crack - ARM, ARM), after = best_fit(crack, ARM);
     double bend = fabs(before.bend) + fabs(after.bend);
     double misfit = before.misfit + after.misfit + 5 * bend * bend;
-    ray in = ray_on(&before, crack - 1), out = ray_on(&after, crack);
+    dp_ray in = dp_arc_passing(&before, crack - 1), out = dp_arc_passing(&after, crack);
     dp_point corner;
     bool sharp = dp_dot(in.direction, out.direction) < cos_40 && meet(in, out, &corner);
     return sharp && misfit < 0.003 ? misfit : INFINITY;
@@ -144,33 +136,34 @@ static int find_corners(const dp_crack *cracks, int count, double *misfits, int 
 }
 
 /* Stretches run on past the loop's end, so a crack's votes are in two places. */
-static ray elected(const dp_crack *cracks, const vote *votes, int count, int i)
+static dp_ray elected(const dp_crack *cracks, const vote *votes, int count, int i)
 {
     vote sum = votes[i];
     add_vote(&sum, votes[i + count], 1);
-    return (ray){dp_step(cracks[i].middle, sum.shift, 1 / sum.weight), dp_unit(sum.direction)};
+    return (dp_ray){dp_step(cracks[i].middle, sum.shift, 1 / sum.weight), dp_unit(sum.direction)};
 }
 
-dp_polygon dp_smooth_edge(dp_pool *pool, const dp_crack *loop, int count)
+dp_polygon dp_smooth_edge(dp_pool *pool, dp_edge edge, dp_care care)
 {
+    int count = edge.count;
     size_t size = (size_t)count;
     dp_crack *cracks = dp_pool_take(pool, ARM + 2 * size, sizeof *cracks);
     vote *votes = dp_pool_take(pool, 2 * size, sizeof *votes);
     double *misfits = dp_pool_take(pool, size, sizeof *misfits);
     int *corners = dp_pool_take(pool, size, sizeof *corners);
     dp_polygon curve = {dp_pool_take(pool, size, sizeof(dp_point)), count};
-    if (!curve.points)
+    if (!curve.points || count == 0)
         return (dp_polygon){0};
     for (size_t i = 0; i < ARM + 2 * size; i++)
-        cracks[i] = loop[(i + (size - 1) * ARM) % size];
+        cracks[i] = edge.cracks[(i + (size - 1) * ARM) % size];
     cracks += ARM;
 
     int corner_count = find_corners(cracks, count, misfits, corners);
     if (corner_count == 0)
-        vote_along(cracks, count, true, effort_for(count), votes);
+        vote_along(cracks, count, true, effort_for(count, care), votes);
     for (int k = 0; k < corner_count; k++) {
         int start = corners[k], end = k + 1 < corner_count ? corners[k + 1] : corners[0] + count;
-        vote_along(cracks + start, end - start, false, effort_for(count), votes + start);
+        vote_along(cracks + start, end - start, false, effort_for(count, care), votes + start);
     }
 
     for (int i = 0; i < count; i++)

@@ -6,7 +6,9 @@
 #include "geometry/hull.h"
 #include "geometry/pool.h"
 
-/* The cracks form a closed loop, clockwise. Empty if the pool has failed. */
-dp_polygon dp_smooth_edge(dp_pool *pool, const dp_crack *loop, int count);
+typedef enum { DP_ROUGHLY, DP_FINELY } dp_care;
+
+/* Empty if the pool has failed. */
+dp_polygon dp_smooth_edge(dp_pool *pool, dp_edge edge, dp_care care);
 
 #endif
