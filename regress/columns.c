@@ -63,12 +63,22 @@ static dp_status add_named(const dp_table *table, const dp_name_list *list, dp_c
 
 typedef enum { NOT_NUMERIC, SPARSE, NUMERIC } column_type;
 
-/* A few slips of the hand leave a column numeric, so that they are reported and not hidden. */
+static bool ends_in_unit(const char *text)
+{
+    static const char *const units[] = {"mm",       "cm",       "m",  "in", "px", "mm2", "cm2",
+                                        "mm\u00b2", "cm\u00b2", "mg", "g",  "kg", NULL};
+    size_t digits = strspn(text, "0123456789., ");
+    return digits && dp_name_among(text + digits, units);
+}
+
+/* Slips of the hand and typed units leave a column numeric, so they are reported, not hidden. */
 static column_type type_of(const dp_sheets *sheets, int column, int animals)
 {
     int counts[DP_CELL_TEXT + 1] = {0};
-    for (int row = 0; row < sheets->table.rows; row++)
-        counts[dp_table_type(&sheets->table, row, column)]++;
+    for (int row = 0; row < sheets->table.rows; row++) {
+        bool has_unit = ends_in_unit(dp_table_text(&sheets->table, row, column));
+        counts[has_unit ? DP_CELL_NUMBER : dp_table_type(&sheets->table, row, column)]++;
+    }
     int numbers = counts[DP_CELL_NUMBER] + counts[DP_CELL_AMBIGUOUS];
     if (numbers <= counts[DP_CELL_TEXT])
         return NOT_NUMERIC;
@@ -108,7 +118,7 @@ static int size_or_shape(const dp_sheets *sheets, const dp_columns *columns, int
 {
     const char *name = dp_table_heading(&sheets->table, column);
     if (!dp_is_in_pixels(name))
-        return dp_same_name(name, "aspect") || dp_same_name(name, "compactness") ? column : -1;
+        return dp_is_shape(name) ? column : -1;
     int twin = millimetre_twin(&sheets->table, name);
     bool usable = twin >= 0 && !is_taken(columns, twin);
     return usable && type_of(sheets, twin, animals) == NUMERIC ? twin : column;

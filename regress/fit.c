@@ -47,7 +47,15 @@ dp_status dp_fit_add_feature(dp_fit *fit, const char *name, int *index, dp_error
             return DP_OK;
     if (*index == DP_MAX_FEATURES)
         return dp_fail(err, DP_BAD_FILE, "more than %d features", DP_MAX_FEATURES);
-    return dp_fit_keep(name, &fit->features[fit->feature_count++], err);
+    char *kept = fit->features[fit->feature_count++] = strdup(name);
+    if (!kept)
+        return dp_out_of_memory(err);
+    /* Back to the spelling of `measure`, whatever a spreadsheet made of the heading. */
+    if (dp_is_in_pixels(name) || dp_is_shape(name) || dp_name_ends_with(name, "_mm") ||
+        dp_name_ends_with(name, "_mm2"))
+        for (char *letter = kept; *letter; letter++)
+            *letter = dp_name_letter(*letter);
+    return DP_OK;
 }
 
 int dp_fit_target_count(const dp_fit *fit)
@@ -78,6 +86,11 @@ const char *dp_fit_kind_column(const dp_fit *fit)
 bool dp_is_in_pixels(const char *column)
 {
     return dp_name_ends_with(column, "_px") && !dp_same_name(column, "mm_per_px");
+}
+
+bool dp_is_shape(const char *column)
+{
+    return dp_same_name(column, "aspect") || dp_same_name(column, "compactness");
 }
 
 dp_status dp_same_pixels(const dp_provenance *expected, const dp_provenance *found, dp_error *err)

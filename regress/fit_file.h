@@ -41,8 +41,9 @@ dp_status dp_fit_keep(const char *text, char **out, dp_error *err);
 /* The index of a feature, which is added if it is new. */
 dp_status dp_fit_add_feature(dp_fit *fit, const char *name, int *index, dp_error *err);
 
-/* Whether a column holds a size in pixels. */
+/* Whether a column holds a size in pixels, or one of `measure`'s ratios. */
 bool dp_is_in_pixels(const char *column);
+bool dp_is_shape(const char *column);
 
 /* Fails unless pixels mean the same in both, as far as is known. */
 dp_status dp_same_pixels(const dp_provenance *expected, const dp_provenance *found, dp_error *err);

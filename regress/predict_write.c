@@ -5,7 +5,6 @@
 
 #include "regress/csv_write.h"
 #include "regress/fit_file.h"
-#include "regress/spelling.h"
 #include "regress/text.h"
 
 enum { PARTS = 3 };
@@ -83,8 +82,8 @@ static void write_heading(const layout *l, const output_column *c, FILE *to)
 static void write_copy(const dp_table *table, int row, int column, FILE *to)
 {
     const char *text = dp_table_text(table, row, column);
-    dp_spelling number = dp_spell(text);
-    if (dp_table_type(table, row, column) == DP_CELL_NUMBER && (number.mark || *text == '-'))
+    dp_spelling number = dp_table_spelling(table, row, column);
+    if (number.is_number && !number.ambiguous && (number.mark || *text == '-'))
         fputs(number.plain, to);
     else
         dp_csv_write_text(to, text);

@@ -37,6 +37,7 @@ enum { RECIPES = DP_COUNT(GRID), NO_FOLD = DP_FOLDS };
 typedef struct {
     dp_samples *all, searched;
     unsigned methods;
+    int threads;
     /* [a][b]: squared errors in fold b, of models trained without folds a and b */
     double errors[DP_FOLDS][DP_FOLDS][RECIPES];
     dp_predictor *final;
@@ -83,7 +84,9 @@ static dp_status try_grid(search *s, int pair, dp_error *err)
     return status;
 }
 
-/* The winner of a search that never saw the fold `hidden`. */
+/* The winner of a search that never saw the fold `hidden`. The best of a dozen flexible settings
+ * is often only lucky, and poor at the ends of the range, so it must beat a formula by more than
+ * the scatter of such sums. */
 static const dp_recipe *best_recipe(const search *s, int hidden)
 {
     const dp_recipe *best = NULL;
@@ -93,6 +96,8 @@ static const dp_recipe *best_recipe(const search *s, int hidden)
         for (int fold = 0; fold < DP_FOLDS; fold++)
             if (fold != hidden)
                 sum += s->errors[hidden == NO_FOLD ? fold : hidden][fold][recipe];
+        if (dp_method_has_points(GRID[recipe].method))
+            sum *= 1 + 2 / sqrt(s->searched.count);
         if (is_allowed(s, recipe) && (!best || sum < least)) {
             best = &GRID[recipe];
             least = sum;
@@ -131,10 +136,10 @@ static dp_status finish(search *s, int hidden, dp_error *err)
 
 /* No two jobs write to one place, so the number of threads changes nothing. */
 static dp_status run_jobs(dp_status (*job)(search *, int, dp_error *), int count, search *s,
-                          int threads, dp_error *err)
+                          dp_error *err)
 {
     dp_status first = DP_OK;
-#pragma omp parallel for schedule(dynamic) num_threads(dp_min(threads, count))
+#pragma omp parallel for schedule(dynamic) num_threads(dp_min(s->threads, count))
     for (int i = 0; i < count; i++) {
         dp_error cause;
         dp_status status = job(s, i, &cause);
@@ -149,14 +154,14 @@ dp_status dp_search(dp_samples *samples, unsigned methods, int threads, dp_recip
                     dp_predictor *out, dp_error *err)
 {
     *out = (dp_predictor){0};
-    threads = threads > 0 ? threads : omp_get_max_threads();
     search s = {.all = samples, .methods = methods, .final = out};
+    s.threads = threads > 0 ? threads : omp_get_max_threads();
     DP_TRY(dp_samples_deal(samples, err));
     DP_TRY(dp_samples_draw(samples, 0, DP_SEARCH_ROWS, &s.searched, err));
-    dp_status status = run_jobs(try_grid, DP_FOLDS * DP_FOLDS, &s, threads, err);
+    dp_status status = run_jobs(try_grid, DP_FOLDS * DP_FOLDS, &s, err);
     free(s.searched.items);
     if (status != DP_OK)
         return status;
     *chosen = *best_recipe(&s, NO_FOLD);
-    return run_jobs(finish, DP_FOLDS + 1, &s, threads, err);
+    return run_jobs(finish, DP_FOLDS + 1, &s, err);
 }

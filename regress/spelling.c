@@ -62,9 +62,10 @@ dp_spelling dp_spell(const char *text)
         out.ambiguous = !text[4];
         thousands = NULL;
     }
+    out.thousands = thousands ? *thousands : 0;
     while (thousands && starts_thousands(text, thousands))
         text = copy_digits(text + strlen(thousands), &to);
-    if ((*text == '.' || *text == ',') && !(thousands && *thousands == *text)) {
+    if ((*text == '.' || *text == ',') && *text != out.thousands) {
         out.mark = *text;
         *to++ = '.';
         text = copy_digits(text + 1, &to);

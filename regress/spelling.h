@@ -8,6 +8,7 @@ typedef struct {
     bool is_number;
     bool ambiguous; /* as in 1,234: the mark may set off thousands instead */
     char mark;      /* the decimal mark, or 0 */
+    char thousands; /* the first byte of what plainly sets off thousands, or 0 */
     char plain[64]; /* as C spells it, taking `mark` for a decimal mark */
 } dp_spelling;
 

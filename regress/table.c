@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "engine/base/fail.h"
-#include "regress/spelling.h"
 #include "regress/text.h"
 
 enum { HEAD_BYTES = 1 << 17, HEAD_ROWS = 100 };
@@ -84,24 +83,35 @@ static dp_status keep_rows(dp_table *table, dp_error *err)
     return DP_OK;
 }
 
+static int mark_bit(char mark)
+{
+    return mark == '.' ? POINT : mark == ',' ? COMMA : 0;
+}
+
+static char only_mark(int bits)
+{
+    return bits == POINT ? '.' : bits == COMMA ? ',' : 0;
+}
+
 /* A column goes by its own clear numbers, or else by the table's, or else by the separator. */
 static void find_decimal_marks(dp_table *table, char separator)
 {
-    int anywhere = 0;
+    int anywhere = 0, thousands = 0;
     for (int row = 0; row < table->rows; row++) {
         for (int column = 0; column < table->cells.rows[row + 1].count; column++) {
             dp_spelling cell = dp_spell(dp_table_text(table, row, column));
-            if (cell.is_number && cell.mark && !cell.ambiguous)
-                table->marks[column] |= cell.mark == '.' ? POINT : COMMA;
-            anywhere |= table->marks[column];
+            if (!cell.is_number || cell.ambiguous)
+                continue;
+            table->marks[column] |= mark_bit(cell.mark);
+            anywhere |= mark_bit(cell.mark);
+            thousands |= mark_bit(cell.thousands);
         }
     }
+    table->thousands = only_mark(thousands & ~anywhere);
     if (!anywhere)
         anywhere = separator == ';' ? COMMA : POINT;
-    for (int column = 0; column < table->columns; column++) {
-        int seen = table->marks[column] ? table->marks[column] : anywhere;
-        table->marks[column] = seen == POINT ? '.' : seen == COMMA ? ',' : 0;
-    }
+    for (int column = 0; column < table->columns; column++)
+        table->marks[column] = only_mark(table->marks[column] ? table->marks[column] : anywhere);
 }
 
 static dp_status parse(const char *text, size_t size, const char *const *expected, dp_table *table,
@@ -172,25 +182,38 @@ int dp_table_line(const dp_table *table, int row)
     return table->cells.rows[row + 1].line;
 }
 
+dp_spelling dp_table_spelling(const dp_table *table, int row, int column)
+{
+    dp_spelling cell = dp_spell(dp_table_text(table, row, column));
+    if (cell.ambiguous && cell.mark == table->thousands) {
+        char *point = strchr(cell.plain, '.');
+        memmove(point, point + 1, strlen(point));
+    }
+    if (cell.ambiguous)
+        cell.ambiguous = cell.mark != table->thousands && cell.mark != table->marks[column];
+    return cell;
+}
+
 dp_cell_type dp_table_type(const dp_table *table, int row, int column)
 {
-    const char *text = dp_table_text(table, row, column);
-    dp_spelling cell = dp_spell(text);
+    dp_spelling cell = dp_table_spelling(table, row, column);
     if (!cell.is_number)
-        return dp_is_blank(text) ? DP_CELL_BLANK : DP_CELL_TEXT;
-    return cell.ambiguous && cell.mark != table->marks[column] ? DP_CELL_AMBIGUOUS : DP_CELL_NUMBER;
+        return dp_is_blank(dp_table_text(table, row, column)) ? DP_CELL_BLANK : DP_CELL_TEXT;
+    return cell.ambiguous ? DP_CELL_AMBIGUOUS : DP_CELL_NUMBER;
 }
 
 dp_status dp_table_number(const dp_table *table, int row, int column, double *out, dp_error *err)
 {
     const char *text = dp_table_text(table, row, column);
     dp_cell_type type = dp_table_type(table, row, column);
-    *out = type == DP_CELL_NUMBER ? dp_scan_number(dp_spell(text).plain, NULL) : NAN;
+    *out = NAN;
+    if (type == DP_CELL_NUMBER)
+        *out = dp_scan_number(dp_table_spelling(table, row, column).plain, NULL);
     if (type == DP_CELL_BLANK || fabs(*out) <= LARGEST)
         return DP_OK;
     const char *cause = "is too large";
     if (type == DP_CELL_TEXT)
-        cause = "is not a number; correct it or leave the cell empty";
+        cause = "is not a number; give a bare number or leave the cell empty";
     if (type == DP_CELL_AMBIGUOUS)
         cause = "may be a decimal or thousands; use one decimal mark and no thousands mark";
     return dp_fail(err, DP_BAD_DATA, "%s: line %d: %s '%.40s' %s", table->name,

@@ -3,6 +3,7 @@
 #define DP_TABLE_H
 
 #include "regress/cells.h"
+#include "regress/spelling.h"
 
 enum { DP_TABLE_LIMIT_MB = 256 };
 
@@ -11,6 +12,7 @@ typedef struct {
     int rows, columns;
     dp_cells cells;             /* the header, then the rows */
     char marks[DP_MAX_COLUMNS]; /* each column's decimal mark, or 0 if it has no single one */
+    char thousands;             /* a point or comma that only ever sets off thousands, or 0 */
 } dp_table;
 
 typedef enum { DP_CELL_BLANK, DP_CELL_NUMBER, DP_CELL_AMBIGUOUS, DP_CELL_TEXT } dp_cell_type;
@@ -31,6 +33,9 @@ const char *dp_table_heading(const dp_table *table, int column);
 const char *dp_table_text(const dp_table *table, int row, int column);
 int dp_table_line(const dp_table *table, int row);
 dp_cell_type dp_table_type(const dp_table *table, int row, int column);
+
+/* With the ambiguity of such as 1,234 settled, where the rest of the table settles it. */
+dp_spelling dp_table_spelling(const dp_table *table, int row, int column);
 
 /* NaN for a blank cell; anything else that is not plainly a number fails. */
 dp_status dp_table_number(const dp_table *table, int row, int column, double *out, dp_error *err);

@@ -1,6 +1,7 @@
 #include "engine/base/exact.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* ln 2 in two parts; the first has few enough bits that its multiples are exact. */
 static const double LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
@@ -21,9 +22,14 @@ double dp_exp(double x)
         1.0 / 6,          1.0 / 2,         1.0,            1.0,
     };
     double sum = 0;
+#pragma GCC unroll 16
     for (unsigned i = 0; i < sizeof taylor / sizeof *taylor; i++)
         sum = sum * rest + taylor[i];
-    return ldexp(sum, (int)twos);
+    union {
+        uint64_t bits;
+        double value;
+    } power_of_two = {(uint64_t)((int)twos + 1023) << 52};
+    return sum * power_of_two.value;
 }
 
 double dp_log(double x)
