@@ -139,8 +139,8 @@ static bool says_nothing_of_size(const dp_table *table, const char *name)
            (is_bound && dp_table_find(table, estimate) >= 0);
 }
 
-static dp_status add_defaults(const dp_sheets *sheets, const dp_listener *listener, dp_columns *out,
-                              dp_error *err)
+static dp_status add_defaults(const dp_sheets *sheets, const dp_name_list *targets,
+                              const dp_listener *listener, dp_columns *out, dp_error *err)
 {
     const dp_table *table = &sheets->table;
     bool measured = is_from_measure(sheets);
@@ -151,6 +151,8 @@ static dp_status add_defaults(const dp_sheets *sheets, const dp_listener *listen
         const char *name = dp_table_heading(table, column);
         if (column < 0 || is_taken(out, column) || says_nothing_of_size(table, name))
             continue;
+        if (!measured && dp_name_among(name, targets->names))
+            continue; /* a copy of the sheet's own column */
         column_type type = type_of(sheets, column, animals);
         if (type == NUMERIC)
             DP_TRY(add_feature(table, column, out, err));
@@ -187,7 +189,7 @@ dp_status dp_columns_pick(const dp_sheets *sheets, const dp_fitting_request *req
     out->group = dp_sheets_labels(sheets, request->group ? request->group : "animal");
     DP_TRY(require(sheets, out->group, request->group, err));
     if (!request->features)
-        return add_defaults(sheets, &request->listener, out, err);
+        return add_defaults(sheets, targets, &request->listener, out, err);
 
     dp_name_list features;
     dp_status status = dp_name_list_split(request->features, DP_MAX_FEATURES, &features, err);

@@ -114,8 +114,9 @@ static dp_status solve(const struct svm_problem *problem, const dp_choice *choic
         .kernel_type = recipe->method == DP_SVR ? RBF : LINEAR,
         .gamma = recipe->gamma,
         .C = recipe->cost,
-        /* The usual tube of 0.1 would throw away the precision of a close fit. */
-        .p = fmin(0.1, sqrt(choice->unexplained) / 2),
+        /* The usual tube of 0.1 would throw away the precision of a close fit, and in a very
+         * thin one the RBF solver crawls. */
+        .p = fmax(recipe->method == DP_SVR ? 0.01 : 0, fmin(0.1, sqrt(choice->unexplained) / 2)),
         .eps = 1e-3,
         .cache_size = 64,
         .shrinking = 1,

@@ -54,7 +54,8 @@ def train(x, y, chosen, method, setting):
     elif method == "knn":
         model = KNeighborsRegressor(weights="distance", **setting)
     else:
-        model = SVR(epsilon=min(0.1, np.sqrt(unexplained(x, y)) / 2), **setting)
+        tube = np.clip(np.sqrt(unexplained(x, y)) / 2, 0.01 if method == "svr" else 0, 0.1)
+        model = SVR(epsilon=tube, **setting)
     model.fit((x - x.mean(0)) / x.std(0), (y - y.mean()) / y.std())
     return lambda new: model.predict((new[:, chosen] - x.mean(0)) / x.std(0)) * y.std() + y.mean()
 

@@ -91,3 +91,8 @@ def test_a_slipped_decimal_point_is_named(table, fit):
     assert "typing error" not in fit(table(columns)).notes
     columns["weight"][10] *= 10
     assert "look for a typing error: line 12\n" in fit(table(columns)).notes
+
+
+def test_a_copy_of_the_target_is_no_feature(table, fit):
+    both = table({"image": [f"{i}.jpg" for i in range(30)]} | grown(30, 0, proportional=True))
+    assert "1 feature to choose from: length\n" in fit(both, "--truth", both).notes
