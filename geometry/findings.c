@@ -46,18 +46,28 @@ static void doubt_writing(dp_findings *found)
     }
 }
 
-/* Where most things are doubtful, the few that pass have probably done so by luck. */
+static void doubt_stains(dp_findings *found)
+{
+    double boldest = 0;
+    for (int i = 0; i < found->count; i++)
+        if (!found->list[i].verdict.doubt)
+            boldest = fmax(boldest, found->list[i].verdict.contrast);
+    for (int i = 0; i < found->count; i++)
+        if (!found->list[i].verdict.doubt && found->list[i].verdict.contrast < 0.4 * boldest)
+            found->list[i].verdict.doubt = "far fainter than another animal and may be a stain";
+}
+
+/* Where most things are doubtful, the few that pass have probably done so by luck. Small bold
+ * marks, such as the figures on a clear ruler, do not count. */
 static void doubt_clutter(dp_findings *found)
 {
     int sound = 0, doubtful = 0;
     for (int i = 0; i < found->count; i++) {
         dp_verdict verdict = found->list[i].verdict;
         sound += !verdict.doubt;
-        doubtful += verdict.doubt && !verdict.man_made;
+        doubtful += verdict.doubt && !verdict.man_made && !(verdict.small && verdict.contrast > 8);
     }
-    if (found->count == DP_MOST_FINDINGS)
-        dp_findings_doubt(found, 0, "one of too many things in the photo");
-    else if (doubtful >= 6 && doubtful > 2 * sound)
+    if (doubtful >= 6 && doubtful > 2 * sound)
         dp_findings_doubt(found, 0, DP_CLUTTERED);
 }
 
@@ -81,7 +91,10 @@ static void sort_out_scraps(dp_findings *found)
 int dp_findings_publish(dp_pool *pool, dp_findings *found, dp_blob **blobs)
 {
     qsort(found->list, (size_t)found->count, sizeof *found->list, largest_first);
+    if (found->count == DP_MOST_FINDINGS)
+        dp_findings_doubt(found, 0, "one of too many things in the photo");
     doubt_writing(found);
+    doubt_stains(found);
     doubt_clutter(found);
     sort_out_scraps(found);
 

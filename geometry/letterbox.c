@@ -2,10 +2,11 @@
 
 #include <math.h>
 #include <omp.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "engine/base/fail.h"
 #include "engine/base/numbers.h"
+#include "geometry/pool.h"
 
 dp_letterbox dp_letterbox_fit(int photo_width, int photo_height, int canvas_width,
                               int canvas_height, int stride)
@@ -37,28 +38,64 @@ static tap tap_for(int index, int from_size, int to_size, bool is_column)
                  (int16_t)rintf((1 - share) * 2048), (int16_t)rintf(share * 2048)};
 }
 
+/* The columns' taps, laid out for vector loops. */
+typedef struct {
+    int count;
+    int *first, *second; /* byte offsets in a photo row */
+    int16_t *weight;     /* for each output byte: all the firsts', then all the seconds' */
+    int clear;           /* how many columns lie before the photo's last, with a byte to spare */
+} column_taps;
+
+static column_taps columns_for(dp_pool *pool, int from_size, int count)
+{
+    column_taps columns = {.count = count};
+    columns.first = dp_pool_take(pool, (size_t)count, sizeof(int));
+    columns.second = dp_pool_take(pool, (size_t)count, sizeof(int));
+    columns.weight = dp_pool_take(pool, 6 * (size_t)count, sizeof(int16_t));
+    for (int x = 0; columns.first && columns.second && columns.weight && x < count; x++) {
+        tap column = tap_for(x, from_size, count, true);
+        columns.first[x] = 3 * column.first;
+        columns.second[x] = 3 * column.second;
+        columns.clear += column.second < from_size - 1;
+        for (int c = 0; c < 3; c++) {
+            columns.weight[3 * x + c] = column.first_weight;
+            columns.weight[3 * (count + x) + c] = column.second_weight;
+        }
+    }
+    return columns;
+}
+
+/* Pixels move as four bytes where they can, which is one instruction. */
+static void gather(const uint8_t *pixels, const int *offsets, int clear, int count, uint8_t *out)
+{
+    for (int x = 0; x < clear; x++)
+        memcpy(out + 3 * (size_t)x, pixels + offsets[x], 4);
+    for (int x = clear; x < count; x++)
+        memcpy(out + 3 * (size_t)x, pixels + offsets[x], 3);
+}
+
 /* A thread's last two photo rows, resized across; neighbouring output rows often share them. */
 typedef struct {
     int16_t *values[2];
     int source[2];
+    uint8_t *gathered;
 } row_cache;
 
 static const int16_t *resized_row(row_cache *cache, const dp_image *photo, int y,
-                                  const tap *columns, int width)
+                                  const column_taps *columns)
 {
     int16_t *row = cache->values[y & 1];
     if (cache->source[y & 1] == y)
         return row;
     cache->source[y & 1] = y;
-    const uint8_t *pixels = dp_image_at(photo, 0, y);
-    for (int x = 0; x < width; x++) {
-        tap column = columns[x];
-        const uint8_t *a = pixels + 3 * column.first, *b = pixels + 3 * column.second;
-#pragma GCC unroll 3
-        for (int c = 0; c < 3; c++)
-            row[3 * x + c] =
-                (int16_t)((a[c] * column.first_weight + b[c] * column.second_weight) >> 4);
-    }
+    int size = 3 * columns->count;
+    uint8_t *a = cache->gathered, *b = a + size + 1;
+    gather(dp_image_at(photo, 0, y), columns->first, columns->clear, columns->count, a);
+    gather(dp_image_at(photo, 0, y), columns->second, columns->clear, columns->count, b);
+    const int16_t *a_weight = columns->weight, *b_weight = a_weight + size;
+#pragma omp simd
+    for (int i = 0; i < size; i++)
+        row[i] = (int16_t)((a[i] * a_weight[i] + b[i] * b_weight[i]) >> 4);
     return row;
 }
 
@@ -103,21 +140,19 @@ dp_status dp_letterbox_fill(const dp_image *photo, const dp_letterbox *box, uint
         return dp_fail(err, DP_BAD_ARGUMENT, "a %dx%d photo cannot fill this %dx%d letterbox",
                        photo->width, photo->height, box->canvas_width, box->canvas_height);
     threads = dp_max(threads, 1);
-    size_t row_size = dp_align((size_t)width * 3, 64);
-    tap *columns = malloc((size_t)width * sizeof *columns);
-    int16_t *rows = calloc((size_t)threads * 3 * row_size, sizeof *rows);
-    if (!columns || !rows) {
-        free(columns);
-        free(rows);
-        return dp_out_of_memory(err);
-    }
-    for (int x = 0; x < width; x++)
-        columns[x] = tap_for(x, photo->width, width, true);
+    dp_pool pool = {0};
+    column_taps columns = columns_for(&pool, photo->width, width);
+    size_t row_size = dp_align((size_t)width * 3 + 1, 64);
+    int16_t *rows = dp_pool_take(&pool, (size_t)threads * 4 * row_size, sizeof *rows);
+    if (!rows)
+        return dp_pool_close(&pool, err);
 
 #pragma omp parallel num_threads(threads)
     {
-        int16_t *blended = rows + (size_t)omp_get_thread_num() * 3 * row_size;
-        row_cache cache = {{blended + row_size, blended + 2 * row_size}, {-1, -1}};
+        int16_t *blended = rows + (size_t)omp_get_thread_num() * 4 * row_size;
+        row_cache cache = {{blended + row_size, blended + 2 * row_size},
+                           {-1, -1},
+                           (uint8_t *)(blended + 3 * row_size)};
 #pragma omp for schedule(static)
         for (int y = 0; y < box->canvas_height; y++) {
             float *line = out + (size_t)y * (size_t)box->canvas_width * 3;
@@ -126,15 +161,13 @@ dp_status dp_letterbox_fill(const dp_image *photo, const dp_letterbox *box, uint
                 continue;
             }
             tap row = tap_for(y - box->top, photo->height, box->height, false);
-            const int16_t *upper = resized_row(&cache, photo, row.first, columns, width);
-            const int16_t *lower = resized_row(&cache, photo, row.second, columns, width);
+            const int16_t *upper = resized_row(&cache, photo, row.first, &columns);
+            const int16_t *lower = resized_row(&cache, photo, row.second, &columns);
             blend_rows(upper, lower, row, 3 * width, blended);
             write_padding(box->left, levels, pad, line);
             write_levels(blended, width, levels, bgr, line + 3 * box->left);
             write_padding(right, levels, pad, line + 3 * (box->left + width));
         }
     }
-    free(columns);
-    free(rows);
-    return DP_OK;
+    return dp_pool_close(&pool, err);
 }

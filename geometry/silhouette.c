@@ -128,20 +128,21 @@ static dp_region above_half(dp_pool *pool, const relief *map, dp_region zone, in
 
 /* A pale belly can fall under the threshold that suits the shell. A shadow is as faint, but has
  * the ground's hue; so thick parts of another hue are cut again, at a level of their own. */
-static dp_region with_pale_parts(dp_pool *pool, const relief *map, const dp_ground *ground,
-                                 dp_region footprint, dp_region zone, dp_silhouette cut)
+static void add_pale_parts(dp_pool *pool, const relief *map, const dp_ground *ground,
+                           dp_region footprint, dp_region zone, dp_silhouette *cut)
 {
-    int factor = ground->thumbnail->factor, least = dp_max(ground->tolerance, cut.contrast / 6);
+    int factor = ground->thumbnail->factor, least = dp_max(ground->tolerance, cut->contrast / 6);
     dp_region tinted = dp_magnify(pool, dp_ground_tinted(pool, ground, footprint, least), factor);
-    dp_region missed = dp_region_minus(pool, dp_region_and(pool, tinted, zone), cut.shape);
+    dp_region missed = dp_region_minus(pool, dp_region_and(pool, tinted, zone), cut->shape);
     dp_region pale = dp_open(pool, missed, factor);
-    if (dp_region_area(pale) < 0.02 * dp_region_area(cut.shape))
-        return cut.shape;
+    if (dp_region_area(pale) < 0.02 * dp_region_area(cut->shape))
+        return;
     int contrast = contrast_in(map, pale);
-    if (contrast < 2 * ground->tolerance)
-        return cut.shape;
-    dp_region near = dp_region_and(pool, dp_dilate(pool, pale, 3 * factor), zone);
-    return dp_region_or(pool, cut.shape, above_half(pool, map, near, contrast));
+    if (contrast >= 2 * ground->tolerance) {
+        dp_region near = dp_region_and(pool, dp_dilate(pool, pale, 3 * factor), zone);
+        cut->shape = dp_region_or(pool, cut->shape, above_half(pool, map, near, contrast));
+    }
+    cut->lost = dp_region_area(dp_open(pool, dp_region_minus(pool, pale, cut->shape), 2 * factor));
 }
 
 dp_silhouette dp_silhouette_cut(dp_pool *pool, const dp_image *photo, const dp_ground *ground,
@@ -160,7 +161,7 @@ dp_silhouette dp_silhouette_cut(dp_pool *pool, const dp_image *photo, const dp_g
 
     dp_silhouette cut = {.contrast = contrast_in(&map, zone)};
     cut.shape = above_half(pool, &map, zone, cut.contrast);
-    cut.shape = with_pale_parts(pool, &map, ground, footprint, zone, cut);
+    add_pale_parts(pool, &map, ground, footprint, zone, &cut);
     dp_region clear = dp_ground_differing(pool, ground, footprint, cut.contrast * 3 / 10);
     cut.faint = dp_region_minus(pool, dp_magnify(pool, clear, factor), cut.shape);
     return cut;

@@ -7,6 +7,7 @@
 typedef struct {
     dp_region shape; /* in the photo's pixels, as is the next */
     dp_region faint; /* what clearly differs from the ground, but the threshold left out */
+    double lost;     /* the area of thick parts of another hue that it left out */
     int contrast;    /* the shape's typical difference from the ground */
 } dp_silhouette;
 

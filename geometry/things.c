@@ -5,7 +5,7 @@
 static dp_thing thing_round(dp_pool *pool, dp_region footprint, dp_region part)
 {
     dp_region solid = dp_fill_holes(pool, part, dp_region_area(part));
-    return (dp_thing){footprint, solid, dp_form_of(pool, solid), false};
+    return (dp_thing){.footprint = footprint, .solid = solid, .form = dp_form_of(pool, solid)};
 }
 
 /* A small part near a large one may be its claw. Puts the others first, and counts them. */
@@ -43,7 +43,8 @@ dp_things dp_things_in(dp_pool *pool, dp_region cover)
     parts = dp_pieces_over(parts, (made ? 0.005 : 0.05) * dp_region_area(parts.list[0]));
     int own = sort_out_claws(pool, parts, list[0].form);
     if (!made)
-        parts.count = own;  /* an animal's claws stay with it */
+        parts.count = own; /* an animal's claws stay with it */
+
     if (parts.count == 1) { /* the far ends of antennae, and what they touch, do not matter */
         dp_window near =
             dp_window_grow(dp_region_bounds(list[0].solid), 2 * list[0].form.radius + LONGEST_TIP);

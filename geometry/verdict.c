@@ -35,7 +35,9 @@ static bool has_faint_part(dp_pool *pool, dp_region piece, const dp_evidence *ev
 {
     int brush = dp_max(evidence->brush, evidence->thumbnail->factor);
     dp_region faint = dp_region_minus(pool, evidence->silhouette->faint, piece);
-    return dp_region_area(dp_open(pool, faint, brush)) > 0.06 * dp_region_area(piece);
+    double area = dp_region_area(piece);
+    return evidence->silhouette->lost > 0.03 * area ||
+           dp_region_area(dp_open(pool, faint, brush)) > 0.06 * area;
 }
 
 /* Gaps, offshoots or a ragged edge beyond what one animal's highlights and limbs would give. */
@@ -59,6 +61,7 @@ dp_verdict dp_verdict_on(dp_pool *pool, dp_region piece, const dp_evidence *evid
     if (verdict.negligible)
         return verdict;
 
+    verdict.contrast = (double)evidence->silhouette->contrast / evidence->thumbnail->noise;
     verdict.letter_sized = form.length < 0.16 * evidence->photo_side;
     verdict.letter_shaped = form.length < 2.2 * form.width && form.width > 1.5 * thickness;
     bool strip = form.boxy || is_printed_strip(pool, piece, form, evidence);
@@ -77,7 +80,7 @@ dp_verdict dp_verdict_on(dp_pool *pool, dp_region piece, const dp_evidence *evid
         verdict.doubt = "too slender or branched for one animal";
     else if (is_tangled(piece, form, evidence) || has_two_trunks(pool, piece, radius))
         verdict.doubt = "may be animals that touch";
-    else if (evidence->silhouette->contrast < 3 * evidence->thumbnail->noise)
+    else if (verdict.contrast < 3)
         verdict.doubt = "too faint against the background";
     else if (has_faint_part(pool, piece, evidence))
         verdict.doubt = "a part or a shadow is half like the background";

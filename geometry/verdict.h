@@ -10,6 +10,7 @@ typedef struct {
     bool negligible; /* a speck, a hair or a strip of the tray's rim */
     bool man_made, small;
     bool letter_sized, letter_shaped;
+    double contrast; /* as a multiple of the noise */
     const char *doubt;
 } dp_verdict;
 

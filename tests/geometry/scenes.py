@@ -37,9 +37,8 @@ class Scene:
     def animal(self, centre, degrees, colour=60, size=1.0, antenna=170):
         """Paints a body with legs and antennae, and returns the body's polygon."""
         limbs = [((-130, 13), (-130 - antenna, 13 + side * antenna / 3), 2.5) for side in (-1, 1)]
-        limbs += [
-            ((x, 3), (1.3 * x + 15, side * 95), 7) for x in (-90, -60, -30) for side in (-1, 1)
-        ]
+        for x in (-90, -60, -30):
+            limbs += [((x, 3), (1.3 * x + 15, side * 95), 7) for side in (-1, 1)]
         for *ends, width in limbs:
             self.line(*placed(np.array(ends) * size, degrees, centre), width * size, colour)
         body = placed(crayfish(280, 76, curl=0.5) * size, degrees, centre)

@@ -190,6 +190,11 @@ def test_a_highlight_and_a_soft_shadow_change_nothing(geometry):
     assert_finds(geometry, scene, body)
 
 
+def test_a_stain_beside_an_animal_is_doubted(geometry):
+    scene = Scene().paint(placed(ellipse(200, 90), 30, (700, 580)), 185)
+    assert len(assert_finds(geometry, scene, scene.animal((400, 250), 0))) == 2
+
+
 def test_a_pale_part_is_kept_by_its_hue_and_else_doubted(geometry):
     body = placed(capsule(400, 90), 0, MIDDLE)
     head = placed(capsule(260, 90), 0, (410, 360))
@@ -205,8 +210,8 @@ def test_real_shrimp_that_pass_are_mostly_right(geometry, shared):
         blobs = sound(geometry.find(geometry.load(path)))
         truths = [mask_of(polygon, 640, 640) for polygon in polygons if blobs]
         overlaps += [max((b.mask & t).sum() / (b.mask | t).sum() for t in truths) for b in blobs]
-    assert len(overlaps) > 50
-    assert np.median(overlaps) > 0.7
+    assert len(overlaps) > 40
+    assert np.median(overlaps) > 0.75
     assert np.mean(np.array(overlaps) > 0.5) > 0.85
 
 
