@@ -2,6 +2,7 @@
 #ifndef DP_NUMBERS_H
 #define DP_NUMBERS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define DP_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -19,6 +20,11 @@ static inline int dp_max(int a, int b)
 static inline int dp_clamp(int value, int low, int high)
 {
     return dp_max(low, dp_min(value, high));
+}
+
+static inline bool dp_within(int index, int size)
+{
+    return (unsigned)index < (unsigned)size;
 }
 
 /* These three are for values that are not negative. */

@@ -1,0 +1,71 @@
+#include "engine/exchange.h"
+
+#include <math.h>
+
+enum { LAST = DP_MAX_RANK - 1, ELEMENTS_WORTH_A_THREAD = 1 << 16 };
+
+typedef struct {
+    int size;
+    ptrdiff_t from, to;
+} axis;
+
+static void copy_axes(const axis *axes, int count, const float *from, float *to)
+{
+    const axis outer = axes[0];
+    if (count > 1)
+        for (int i = 0; i < outer.size; i++)
+            copy_axes(axes + 1, count - 1, from + i * outer.from, to + i * outer.to);
+    else
+        for (int i = 0; i < outer.size; i++)
+            to[i * outer.to] = isnan(from[i * outer.from]) ? NAN : from[i * outer.from];
+}
+
+/* The outer loops follow the engine's order and the innermost the caller's, so that each side is
+ * read or written a cache-sized piece at a time. */
+static void exchange(const dp_layout *walk, bool inwards, const float *from, float *to, int threads)
+{
+    axis axes[DP_MAX_RANK] = {{1, 0, 0}};
+    int count = 0, elements = 1;
+    for (int i = LAST; i >= 0; elements *= walk->dims[i--]) {
+        if (walk->dims[i] == 1)
+            continue;
+        int place = count++;
+        axis next = {walk->dims[i], inwards ? elements : walk->strides[i],
+                     inwards ? walk->strides[i] : elements};
+        for (; place > 0; place--) {
+            const axis *before = &axes[place - 1];
+            bool is_innermost = place == count - 1;
+            if (!is_innermost && (inwards ? before->to : before->from) > walk->strides[i])
+                break;
+            axes[place] = *before;
+        }
+        axes[place] = next;
+    }
+    if (count < 2) {
+        copy_axes(axes, 1, from, to);
+        return;
+    }
+#pragma omp parallel for num_threads(threads) if (elements >= ELEMENTS_WORTH_A_THREAD)
+    for (int i = 0; i < axes[0].size; i++)
+        copy_axes(axes + 1, count - 1, from + i * axes[0].from, to + i * axes[0].to);
+}
+
+void dp_context_put(dp_context *context, int input, const float *values)
+{
+    const dp_layout *walk = &dp_context_plan(context)->shapes.inputs[input];
+    exchange(walk, true, values, dp_context_input(context, input)->data + walk->offset,
+             dp_context_settings(context)->threads);
+}
+
+void dp_context_get(const dp_context *context, int output, float *values)
+{
+    const dp_layout *walk = &dp_context_plan(context)->shapes.outputs[output];
+    exchange(walk, false, dp_context_output(context, output)->data + walk->offset, values,
+             dp_context_settings(context)->threads);
+}
+
+void dp_context_get_input(const dp_context *context, int input, float *values)
+{
+    const dp_layout *walk = &dp_context_plan(context)->shapes.inputs[input];
+    exchange(walk, false, dp_context_input(context, input)->data + walk->offset, values, 1);
+}

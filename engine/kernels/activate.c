@@ -1,0 +1,86 @@
+/* Activations: by themselves, and as the epilogue of other kernels. */
+#include "engine/kernels/kernels.h"
+#include "engine/ops/modes.h"
+#include "engine/simd/maths.h"
+
+INLINE vf activate(dp_activation activation, vf x)
+{
+    switch (activation) {
+    case DP_RELU:
+        return vf_max(vf_splat(0), x);
+    case DP_RELU6:
+        return vf_clamp(x, 0, 6);
+    case DP_SIGMOID:
+        return vf_logistic(vf_splat(1), x);
+    case DP_SILU:
+        return vf_logistic(x, x);
+    case DP_HARDSIGMOID:
+        return vf_hardsigmoid(x);
+    case DP_HARDSWISH:
+        return vf_mul(x, vf_hardsigmoid(x));
+    default:
+        return x;
+    }
+}
+
+INLINE void one_vector(dp_activation activation, const float *from, const float *residual, int mode,
+                       float *to, int lanes)
+{
+    vf x = vf_load_up_to(from, lanes);
+    if (residual && mode == DP_ADD_THEN_ACTIVATE)
+        x = vf_add(x, vf_load_up_to(residual, lanes));
+    x = activate(activation, x);
+    if (residual && mode == DP_ACTIVATE_THEN_ADD)
+        x = vf_add(x, vf_load_up_to(residual, lanes));
+    vf_store_up_to(to, x, lanes);
+}
+
+INLINE void sweep(dp_activation activation, const dp_step *step, const dp_part *part,
+                  const dp_tensor *in, const dp_tensor *residual)
+{
+    const int channels = part->c1 - part->c0, mode = step->node->mode;
+    const bool packed = channels == step->out.c && dp_is_packed(in) && dp_is_packed(&step->out) &&
+                        (!residual || dp_is_packed(residual));
+    EACH_ROW (part, run, y) {
+        int pixels = packed ? run->x1 - run->x0 : 1, count = pixels * channels;
+        for (int x = run->x0; x < run->x1; x += pixels) {
+            const float *from = dp_pixel(in, y, x) + part->c0;
+            const float *extra = residual ? dp_pixel(residual, y, x) + part->c0 : NULL;
+            float *to = dp_pixel(&step->out, y, x) + part->c0;
+            int i = 0;
+#pragma GCC unroll 2
+            for (; i + LANES <= count; i += LANES)
+                one_vector(activation, from + i, residual ? extra + i : NULL, mode, to + i, LANES);
+            if (i < count)
+                one_vector(activation, from + i, residual ? extra + i : NULL, mode, to + i,
+                           count - i);
+        }
+    }
+}
+
+/* Makes the activation a constant, so that each gets a loop of its own. */
+INLINE void dispatch(const dp_step *step, const dp_part *part, const dp_tensor *in,
+                     const dp_tensor *residual)
+{
+    UNROLLED (activation, DP_ACTIVATION_COUNT)
+        if (activation == step->node->activation)
+            sweep(activation, step, part, in, residual);
+}
+
+static void activate_only(const dp_step *step, const dp_part *part, const dp_tensor *in)
+{
+    dispatch(step, part, in, NULL);
+}
+
+void dp_finish(const dp_step *step, const dp_part *part, const dp_tensor *residual)
+{
+    if (residual)
+        dispatch(step, part, &step->out, residual);
+    else if (step->node->activation != DP_IDENTITY)
+        activate_only(step, part, &step->out);
+}
+
+void KERNEL(activate)(const dp_step *step, const dp_part *part)
+{
+    activate_only(step, part, step->in[0]);
+}

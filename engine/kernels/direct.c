@@ -1,0 +1,142 @@
+/* Convolution and its transpose, as a matrix product over pointers to the input's pixels. */
+#include <string.h>
+
+#include "engine/kernels/gemm.h"
+
+/* The tables that a product reads, laid out in a part's scratch space. */
+typedef struct {
+    dp_product product;
+    float **out;
+    const float **in;
+    size_t *segment_weights;
+    const float *zeros; /* where the padding points */
+    float *spare;
+} tables;
+
+static tables lay_out(const dp_step *step, const dp_part *part)
+{
+    dp_filter filter = dp_filter_of(step);
+    tables t = {.out = part->scratch};
+    t.in = (const float **)(t.out + part->tile_count);
+    t.segment_weights = (size_t *)(t.in + (size_t)filter.taps * part->tile_count);
+    float *zeros = (float *)(t.segment_weights + filter.taps);
+    t.spare = zeros + step->in[0]->c + DP_NARROW_ROW;
+    t.zeros = memset(zeros, 0, (size_t)(t.spare - zeros) * sizeof *zeros);
+    t.product = (dp_product){.depth = filter.inputs,
+                             .in = t.in,
+                             .out = t.out,
+                             .segment_weights = t.segment_weights,
+                             .panel_size = (size_t)filter.taps * filter.inputs * DP_PANEL};
+    return t;
+}
+
+/* Opens a segment that starts at `tap`, and returns its row pointers to be filled. */
+static const float **add_segment(tables *t, const dp_step *step, int tap)
+{
+    t->segment_weights[t->product.segments] = (size_t)tap * dp_filter_of(step).inputs * DP_PANEL;
+    return t->in + (size_t)t->product.segments++ * t->product.rows;
+}
+
+static void multiply(dp_product *product, const dp_step *step, const dp_part *part)
+{
+    dp_filter filter = dp_filter_of(step);
+    for (int group = part->c0 / filter.outputs; group * filter.outputs < part->c1; group++) {
+        int first = group * filter.outputs;
+        size_t column = (size_t)group * filter.padded_outputs;
+        product->in_offset = group * filter.inputs;
+        product->out_offset = first;
+        product->weights = step->node->weight.values + column / DP_PANEL * product->panel_size;
+        product->bias = step->node->bias.values + column;
+        dp_gemm(product, dp_max(part->c0 - first, 0), dp_min(part->c1 - first, filter.outputs));
+    }
+}
+
+/* A run of `width` pixels that hangs over the left or right edge, copied with its zeros. */
+static const float *pad_run(tables *t, const dp_tensor *in, int y, int x, int width)
+{
+    int first = dp_max(x, 0), end = dp_min(x + width, in->w);
+    if (first >= end)
+        return t->zeros;
+    float *run = memset(t->spare, 0, (size_t)width * in->c * sizeof *run);
+    memcpy(run + (first - x) * in->c, dp_pixel(in, y, first),
+           (size_t)(end - first) * in->c * sizeof *run);
+    t->spare += width * in->c;
+    return run;
+}
+
+/* Points at `width` taps from (ky, kx) on, for each pixel of the part. */
+static void point_at_taps(tables *t, const dp_step *step, const dp_part *part, int ky, int kx,
+                          int width)
+{
+    const dp_node *node = step->node;
+    const dp_tensor in = *step->in[0];
+    const float **pointer = add_segment(t, step, ky * node->kernel[1] + kx);
+    const int stride = node->stride[1], starts = dp_max(in.w - width + 1, 0);
+    EACH_ROW (part, run, y) {
+        int i = y * node->stride[0] - node->pad[0] + ky * node->dilation[0];
+        int j = run->x0 * stride - node->pad[1] + kx * node->dilation[1];
+        const float *row = dp_within(i, in.h) ? dp_pixel(&in, i, 0) : NULL;
+        for (int left = run->x1 - run->x0; left > 0; left--, j += stride)
+            *pointer++ = !row                   ? t->zeros
+                         : dp_within(j, starts) ? row + j * in.pixel_stride
+                                                : pad_run(t, &in, i, j, width);
+    }
+}
+
+void KERNEL(direct)(const dp_step *step, const dp_part *part)
+{
+    const dp_node *node = step->node;
+    tables t = lay_out(step, part);
+    EACH_ROW (part, run, y)
+        for (int x = run->x0; x < run->x1; x++)
+            t.out[t.product.rows++] = dp_pixel(&step->out, y, x);
+
+    /* With few channels, as in a photo, taps side by side make one segment. The order is the same.
+     */
+    bool narrow = node->groups == 1 && node->dilation[1] == 1 && dp_is_packed(step->in[0]) &&
+                  node->kernel[1] * step->in[0]->c <= DP_NARROW_ROW;
+    int width = narrow ? node->kernel[1] : 1;
+    t.product.depth *= width;
+    for (int ky = 0; ky < node->kernel[0]; ky++)
+        for (int kx = 0; kx < node->kernel[1]; kx += width)
+            point_at_taps(&t, step, part, ky, kx, width);
+    multiply(&t.product, step, part);
+    dp_finish(step, part, step->in[1]);
+}
+
+/* Pixels at the same place in their tiles are reached by the same taps. */
+static void transpose_phase(const dp_step *step, const dp_part *part, int phase_y, int phase_x)
+{
+    const dp_node *node = step->node;
+    const dp_tensor *in = step->in[0];
+    const int *stride = node->stride;
+    const dp_rect *end = part->runs + part->run_count;
+    tables t = lay_out(step, part);
+    for (const dp_rect *run = part->runs; run < end; run++)
+        for (int x = run->x0 + phase_x; x < run->x1 && run->y0 + phase_y < run->y1; x += stride[1])
+            t.out[t.product.rows++] = dp_pixel(&step->out, run->y0 + phase_y, x);
+
+    for (int tap = 0; tap < node->kernel[0] * node->kernel[1]; tap++) {
+        int shift_y = phase_y + node->pad[0] - tap / node->kernel[1] * node->dilation[0];
+        int shift_x = phase_x + node->pad[1] - tap % node->kernel[1] * node->dilation[1];
+        if (shift_y % stride[0] || shift_x % stride[1])
+            continue;
+        const float **pointer = add_segment(&t, step, tap);
+        for (const dp_rect *run = part->runs; run < end; run++) {
+            int i = (run->y0 + shift_y) / stride[0], j = (run->x0 + shift_x) / stride[1];
+            for (int x = run->x0 + phase_x; x < run->x1 && run->y0 + phase_y < run->y1;
+                 x += stride[1], j++)
+                *pointer++ =
+                    dp_within(i, in->h) && dp_within(j, in->w) ? dp_pixel(in, i, j) : t.zeros;
+        }
+    }
+    multiply(&t.product, step, part);
+}
+
+void KERNEL(transposed)(const dp_step *step, const dp_part *part)
+{
+    for (int phase_y = 0; phase_y < step->node->stride[0]; phase_y++)
+        for (int phase_x = 0; phase_x < step->node->stride[1]; phase_x++)
+            transpose_phase(step, part, phase_y, phase_x);
+    dp_finish(step, part, step->in[1]);
+}

@@ -1,0 +1,66 @@
+#include "engine/kernels/gemm.h"
+
+/* `rows` and `vectors` are constants wherever this is inlined. */
+INLINE void tile(const dp_product *p, int row, int column, int end, int rows, int vectors)
+{
+    vf sum[DP_GEMM_ROWS][TILE_VECTORS];
+    UNROLLED (v, vectors) {
+        vf bias = p->bias ? vf_load(p->bias + column + v * LANES) : vf_splat(0);
+        UNROLLED (m, rows)
+            sum[m][v] = bias;
+    }
+
+    const float *panel = p->weights + panel_offset(column, p->panel_size);
+    const float *const *pointers = p->in + row;
+    const size_t panel_size = p->panel_size;
+    const ptrdiff_t from = p->in_offset, to = from + p->depth;
+    for (int segment = 0; segment < p->segments; segment++, pointers += p->rows) {
+        const float *weights = panel + p->segment_weights[segment], *in[DP_GEMM_ROWS];
+        UNROLLED (m, rows)
+            in[m] = pointers[m];
+#pragma GCC unroll 2
+        for (ptrdiff_t k = from; k < to; k++, weights += DP_PANEL) {
+            vf weight[TILE_VECTORS];
+            UNROLLED (v, vectors)
+                weight[v] = vf_load(weights + panel_offset(v * LANES, panel_size));
+            UNROLLED (m, rows) {
+                vf value = vf_splat(in[m][k]);
+                UNROLLED (v, vectors)
+                    sum[m][v] = vf_fma(value, weight[v], sum[m][v]);
+            }
+        }
+    }
+
+    float *const *outs = p->out + row;
+    const ptrdiff_t offset = p->out_offset + column;
+    const int last_lanes = end - column - (vectors - 1) * LANES;
+    UNROLLED (m, rows) {
+        float *out = outs[m] + offset;
+        UNROLLED (v, vectors)
+            vf_store_up_to(out + v * LANES, sum[m][v], v < vectors - 1 ? LANES : last_lanes);
+    }
+}
+
+/* A tile of one or two rows waits on its own FMAs, so the last two tiles share what is left. */
+INLINE void strip(const dp_product *p, int column, int end, int vectors)
+{
+    int row = 0;
+    for (; p->rows - row >= DP_GEMM_ROWS + 3 || p->rows - row == DP_GEMM_ROWS; row += DP_GEMM_ROWS)
+        tile(p, row, column, end, DP_GEMM_ROWS, vectors);
+    for (int rows; row < p->rows; row += rows) {
+        rows = p->rows - row > DP_GEMM_ROWS ? 4 : p->rows - row;
+        UNROLLED (fewer, DP_GEMM_ROWS - 1)
+            if (rows == fewer + 1)
+                tile(p, row, column, end, fewer + 1, vectors);
+    }
+}
+
+void dp_gemm(const dp_product *product, int first, int end)
+{
+    for (int column = first; column < end; column += TILE_COLUMNS) {
+        int vectors = dp_min(TILE_VECTORS, dp_divide_up(end - column, LANES));
+        UNROLLED (fewer, TILE_VECTORS)
+            if (vectors == fewer + 1)
+                strip(product, column, end, fewer + 1);
+    }
+}

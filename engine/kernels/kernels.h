@@ -1,0 +1,28 @@
+/* What the kernels share. Every file here is compiled once per instruction set. */
+#ifndef DP_KERNELS_H
+#define DP_KERNELS_H
+
+#include "engine/op.h"
+#include "engine/simd/vec.h"
+
+#define KERNEL(name) DP_ISA_NAME(dp_kernel_##name)
+#define DECLARE_KERNEL(name) dp_kernel KERNEL(name);
+DP_KERNELS(DECLARE_KERNEL)
+
+/* Visits each row `y` of each of a part's runs. */
+#define EACH_ROW(part, run, y) /* NOLINTBEGIN(bugprone-macro-parentheses) */                       \
+    for (const dp_rect *run = (part)->runs; run < (part)->runs + (part)->run_count; run++)         \
+        for (int y = run->y0; y < run->y1; y++) /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The epilogue: applies the step's activation, and `residual` if given, to the part that a kernel
+ * has just written, while that is still in cache. */
+#define dp_finish DP_ISA_NAME(dp_finish)
+void dp_finish(const dp_step *step, const dp_part *part, const dp_tensor *residual);
+
+/* Where a channel's weights start, in panels of `panel_size` floats. */
+INLINE size_t panel_offset(unsigned channel, size_t panel_size)
+{
+    return channel / DP_PANEL * panel_size + channel % DP_PANEL;
+}
+
+#endif

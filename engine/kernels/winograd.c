@@ -1,0 +1,164 @@
+/* 3x3 convolution by Winograd's F(4x4, 3x3): 36 multiplies for 16 outputs instead of 144.
+ * The points are 0, ±1/√2, ±√2 and infinity, which lose fewer bits than the usual ±1 and ±2. */
+#include <string.h>
+
+#include "engine/kernels/gemm.h"
+
+enum {
+    TILE = DP_WINOGRAD_TILE,
+    WINDOW = DP_WINOGRAD_WINDOW,
+    POINTS = DP_WINOGRAD_POINTS,
+    BLOCK = TILE_COLUMNS > (int)DP_PANEL ? (int)TILE_COLUMNS : (int)DP_PANEL,
+};
+static const float NEAR = 0x1.6a09e6p-1f, FAR = 0x1.6a09e6p0f; /* 1/√2 and √2 */
+
+typedef struct {
+    int y, x;
+} corner;
+
+/* a + factor * b */
+INLINE vf plus(vf a, float factor, vf b)
+{
+    return vf_fma(vf_splat(factor), b, a);
+}
+
+INLINE void to_points(const vf d[WINDOW], vf out[WINDOW])
+{
+    vf near_even = plus(d[4], -2, d[2]), near_odd = plus(d[3], -2, d[1]);
+    vf far_even = plus(d[4], -0.5f, d[2]), far_odd = plus(d[3], -0.5f, d[1]);
+    out[0] = plus(vf_add(d[0], d[4]), -2.5f, d[2]);
+    out[1] = plus(near_even, NEAR, near_odd);
+    out[2] = plus(near_even, -NEAR, near_odd);
+    out[3] = plus(far_even, FAR, far_odd);
+    out[4] = plus(far_even, -FAR, far_odd);
+    out[5] = plus(vf_add(d[1], d[5]), -2.5f, d[3]);
+}
+
+INLINE void from_points(const vf m[WINDOW], vf out[TILE])
+{
+    vf near_even = vf_add(m[1], m[2]), near_odd = vf_sub(m[1], m[2]);
+    vf far_even = vf_add(m[3], m[4]), far_odd = vf_sub(m[3], m[4]);
+    out[0] = vf_add(vf_add(m[0], near_even), far_even);
+    out[1] = plus(vf_mul(vf_splat(NEAR), near_odd), FAR, far_odd);
+    out[2] = plus(vf_mul(vf_splat(0.5f), near_even), 2, far_even);
+    out[3] = plus(plus(m[5], NEAR / 2, near_odd), 2 * FAR, far_odd);
+}
+
+/* One vector of channels of a 6x6 window; point p goes to out[p * pitch]. */
+INLINE void transform_window(const float *const pixels[POINTS], int c, int lanes, float *out,
+                             size_t pitch)
+{
+    vf half[WINDOW][WINDOW], line[WINDOW], points[WINDOW];
+    UNROLLED (x, WINDOW) {
+        UNROLLED (y, WINDOW)
+            line[y] = vf_load_up_to(pixels[y * WINDOW + x] + c, lanes);
+        to_points(line, points);
+        UNROLLED (y, WINDOW)
+            half[y][x] = points[y];
+    }
+    for (int y = 0; y < WINDOW; y++) {
+        to_points(half[y], points);
+        UNROLLED (x, WINDOW) {
+            vf_store(out, points[x]);
+            out += pitch;
+        }
+    }
+}
+
+static void transform_input(const dp_step *step, corner at, const float *zeros, float *out,
+                            size_t pitch)
+{
+    const dp_tensor in = *step->in[0];
+    const float *pixels[POINTS];
+    for (int y = 0; y < WINDOW; y++) {
+        int i = at.y - step->node->pad[0] + y, j = at.x - step->node->pad[1];
+        UNROLLED (x, WINDOW)
+            pixels[y * WINDOW + x] =
+                dp_within(i, in.h) && dp_within(j + x, in.w) ? dp_pixel(&in, i, j + x) : zeros;
+    }
+    int c = 0;
+    for (; c + LANES <= in.c; c += LANES)
+        transform_window(pixels, c, LANES, out + c, pitch);
+    if (c < in.c)
+        transform_window(pixels, c, in.c - c, out + c, pitch);
+}
+
+/* One vector of channels of one tile, of which `rows` x `columns` lie inside the output. */
+INLINE void transform_output(const float *sums, size_t pitch, vf bias, const dp_tensor *out,
+                             corner at, int c, int rows, int columns, int lanes)
+{
+    vf half[TILE][WINDOW], line[WINDOW], values[TILE];
+    UNROLLED (x, WINDOW) {
+        UNROLLED (y, WINDOW)
+            line[y] = vf_load(sums + (y * WINDOW + x) * pitch);
+        from_points(line, values);
+        UNROLLED (y, TILE)
+            half[y][x] = values[y];
+    }
+    for (int y = 0; y < rows; y++) {
+        float *pixel = dp_pixel(out, at.y + y, at.x) + c;
+        from_points(half[y], values);
+        UNROLLED (x, TILE)
+            if (x < columns)
+                vf_store_up_to(pixel + x * out->pixel_stride, vf_add(values[x], bias), lanes);
+    }
+}
+
+static void transform_outputs(const dp_step *step, corner at, const float *sums, size_t pitch,
+                              int first, int end)
+{
+    const dp_tensor out = step->out;
+    int rows = dp_min(TILE, out.h - at.y), columns = dp_min(TILE, out.w - at.x);
+    for (int c = first; c < end; c += LANES, sums += LANES) {
+        vf bias = vf_load(step->node->bias.values + c);
+        if (columns == TILE && end - c >= LANES)
+            transform_output(sums, pitch, bias, &out, at, c, rows, TILE, LANES);
+        else
+            transform_output(sums, pitch, bias, &out, at, c, rows, columns, end - c);
+    }
+}
+
+void KERNEL(winograd)(const dp_step *step, const dp_part *part)
+{
+    const int depth = step->in[0]->c, padded_depth = dp_round_up(depth, DP_PANEL);
+    const size_t in_pitch = dp_winograd_pitch(part->tile_count, depth);
+    const size_t sum_pitch = dp_winograd_pitch(part->tile_count, BLOCK);
+    float *inputs = part->scratch, *sums = inputs + POINTS * in_pitch;
+    float *zeros = memset(sums + POINTS * sum_pitch, 0, (size_t)depth * sizeof *zeros);
+
+    corner corners[DP_MAX_TASK_RUNS];
+    const float *in_rows[DP_MAX_TASK_RUNS];
+    float *sum_rows[DP_MAX_TASK_RUNS];
+    int tiles = 0;
+    for (const dp_rect *run = part->runs; run < part->runs + part->run_count; run++) {
+        for (int x = run->x0; x < run->x1; x += TILE, tiles++) {
+            float *row = inputs + (size_t)tiles * padded_depth;
+            corners[tiles] = (corner){run->y0, x};
+            in_rows[tiles] = row;
+            sum_rows[tiles] = sums + tiles * BLOCK;
+            transform_input(step, corners[tiles], zeros, row, in_pitch);
+        }
+    }
+
+    const size_t point_size = (size_t)depth * DP_PANEL;
+    dp_product product = {.rows = tiles,
+                          .segments = 1,
+                          .depth = depth,
+                          .in = in_rows,
+                          .out = sum_rows,
+                          .segment_weights = &(size_t){0},
+                          .panel_size = POINTS * point_size};
+    for (int first = part->c0; first < part->c1; first += BLOCK) {
+        int end = dp_min(first + BLOCK, part->c1);
+        const float *weights = step->node->transformed + panel_offset(first, product.panel_size);
+        for (int point = 0; point < POINTS; point++) {
+            product.in_offset = (ptrdiff_t)(point * in_pitch);
+            product.out_offset = (ptrdiff_t)(point * sum_pitch);
+            product.weights = weights + point * point_size;
+            dp_gemm(&product, 0, dp_round_up(end - first, LANES));
+        }
+        for (int tile = 0; tile < tiles; tile++)
+            transform_outputs(step, corners[tile], sum_rows[tile], sum_pitch, first, end);
+    }
+    dp_finish(step, part, step->in[1]);
+}

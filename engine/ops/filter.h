@@ -1,0 +1,65 @@
+/* What convolution and its transpose share: the weight layout, the epilogue, the scratch space.
+ *
+ * Weights are [group][panel][tap][input channel][DP_PANEL output channels], and biases
+ * [group][panel][DP_PANEL], both padded with zeros. A depthwise convolution counts as one group
+ * with one input channel. An optional second operand is a residual, added as `mode` says. */
+#ifndef DP_OPS_FILTER_H
+#define DP_OPS_FILTER_H
+
+#include "engine/ops/common.h"
+
+enum {
+    DP_GEMM_ROWS = 6,     /* pixels in a register tile, on every instruction set */
+    DP_GEMM_COLUMNS = 64, /* channels in the widest instruction set's register tile */
+    DP_NARROW_ROW = 64,   /* a window row of up to this many values is read as one run */
+    DP_WINOGRAD_TILE = 4,
+    DP_WINOGRAD_WINDOW = 6,
+    DP_WINOGRAD_POINTS = DP_WINOGRAD_WINDOW * DP_WINOGRAD_WINDOW,
+};
+
+typedef struct {
+    bool depthwise;
+    int groups, taps;
+    int inputs, outputs, padded_outputs; /* channels in one group */
+} dp_filter;
+
+static inline dp_filter dp_filter_of(const dp_step *step)
+{
+    const dp_node *node = step->node;
+    bool depthwise = node->op == &dp_op_conv && node->groups > 1 &&
+                     node->groups == step->in[0]->c && node->groups == node->channels;
+    int groups = depthwise ? 1 : node->groups, outputs = node->channels / groups;
+    return (dp_filter){.depthwise = depthwise,
+                       .groups = groups,
+                       .taps = node->kernel[0] * node->kernel[1],
+                       .inputs = step->in[0]->c / node->groups,
+                       .outputs = outputs,
+                       .padded_outputs = dp_round_up(outputs, DP_PANEL)};
+}
+
+/* The side of the window along an axis, with its gaps. */
+static inline int dp_window_span(const dp_node *node, int axis)
+{
+    return (node->kernel[axis] - 1) * node->dilation[axis] + 1;
+}
+
+/* Floats from one Winograd point's matrix to the next. The extra line keeps the 36 of them from
+ * competing for one cache set. */
+static inline size_t dp_winograd_pitch(int tiles, int channels)
+{
+    return ((size_t)tiles * dp_round_up(channels, DP_PANEL)) | DP_PANEL;
+}
+
+extern const char *const DP_RESIDUAL_MODES[];
+
+/* Checks groups, weights and residual, and sets the output's shape. */
+dp_status dp_filter_infer(dp_step *step, int64_t h, int64_t w, dp_error *err);
+
+/* The reference, given `source`: the input coordinate that a tap reads for an output one. */
+void dp_filter_reference(const dp_step *step, const dp_exact_tensor *in, int y, int x, double *out,
+                         int (*source)(const dp_node *node, int axis, int at, int tap));
+
+/* For kernels that feed dp_gemm with one pointer for each pixel and tap. */
+dp_tiling dp_filter_tiling(const dp_step *step, dp_kernel_id kernel, int depth);
+
+#endif

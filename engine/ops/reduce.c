@@ -1,0 +1,68 @@
+/* The mean, sum or largest value over rows, columns or both. `axis` has a bit for each. */
+#include <math.h>
+
+#include "engine/ops/common.h"
+#include "engine/ops/modes.h"
+
+static const char *const MODES[] = {"mean", "sum", "max", NULL};
+
+static dp_status infer(dp_step *step, dp_error *err)
+{
+    const dp_tensor *in = step->in[0];
+    int axes = step->node->axis;
+    if (axes < 1 || axes > (1 << DP_ROWS | 1 << DP_COLUMNS))
+        return dp_fail(err, DP_BAD_DATA, "it reduces rows, columns or both");
+    return dp_set_shape(step, axes & 1 << DP_ROWS ? 1 : in->h, axes & 1 << DP_COLUMNS ? 1 : in->w,
+                        in->c, err);
+}
+
+static dp_rect needs(const dp_step *step, int operand, dp_rect part)
+{
+    if (step->node->axis & 1 << DP_ROWS)
+        part.y1 = step->in[operand]->h;
+    if (step->node->axis & 1 << DP_COLUMNS)
+        part.x1 = step->in[operand]->w;
+    return part;
+}
+
+static double values_per_output(const dp_step *step)
+{
+    return (double)dp_elements(step->in[0]) / (double)dp_elements(&step->out);
+}
+
+static void reference(const dp_step *step, const dp_exact_tensor *in, int y, int x, double *out)
+{
+    dp_rect over = needs(step, 0, (dp_rect){y, x, y + 1, x + 1});
+    int mode = step->node->mode;
+    for (int c = 0; c < in->c; c++) {
+        double sum = 0, largest = -INFINITY;
+        for (int i = over.y0; i < over.y1; i++) {
+            for (int j = over.x0; j < over.x1; j++) {
+                sum += dp_exact_pixel(in, i, j)[c];
+                largest = fmax(largest, dp_exact_pixel(in, i, j)[c]);
+            }
+        }
+        out[c] = mode == DP_LARGEST ? largest
+                 : mode == DP_SUM   ? sum
+                                    : sum / values_per_output(step);
+    }
+}
+
+static dp_tiling tiling(const dp_step *step)
+{
+    dp_tiling cut = dp_tile_pixels(DP_KERNEL_reduce, values_per_output(step) * step->out.c);
+    cut.channel_unit = DP_PANEL;
+    return cut;
+}
+
+const dp_op dp_op_reduce = {
+    .name = "reduce",
+    .min_operands = 1,
+    .max_operands = 1,
+    .modes = MODES,
+    .infer = infer,
+    .reference = reference,
+    .tiling = tiling,
+    .needs = needs,
+    .flops = values_per_output,
+};

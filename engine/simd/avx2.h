@@ -1,0 +1,26 @@
+#include <immintrin.h>
+
+#define DP_ISA_NAME(name) name##_avx2
+enum { LANES = 8, TILE_VECTORS = 2 };
+typedef __m256 vf;
+
+#define vf_load _mm256_loadu_ps
+#define vf_store _mm256_storeu_ps
+#define vf_splat _mm256_set1_ps
+#define vf_add _mm256_add_ps
+#define vf_sub _mm256_sub_ps
+#define vf_mul _mm256_mul_ps
+#define vf_div _mm256_div_ps
+#define vf_fma _mm256_fmadd_ps
+#define vf_max _mm256_max_ps
+#define vf_min _mm256_min_ps
+
+INLINE __m256i first_lanes(int n)
+{
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(n), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+#define vf_load_part(from, n) _mm256_maskload_ps(from, first_lanes(n))
+#define vf_store_part(to, value, n) _mm256_maskstore_ps(to, first_lanes(n), value)
+#define vf_low_bits_to_exponent(x)                                                                 \
+    _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23))

@@ -1,0 +1,43 @@
+/* The vector layer. Each instruction set's header defines the same few names:
+ *
+ *   vf, LANES            a vector of floats, and how many
+ *   TILE_VECTORS         vectors across a register tile of six rows
+ *   vf_load, vf_store    unaligned; the _part forms touch only the first n < LANES floats
+ *   vf_splat, vf_add, vf_sub, vf_mul, vf_div, vf_fma      IEEE, one rounding each
+ *   vf_max, vf_min       a > b ? a : b and a < b ? a : b, so that a NaN in b comes through
+ *   vf_low_bits_to_exponent      each lane's bits shifted left by 23
+ *
+ * Lanes never meet, so a kernel written on these gives the same bits at any width. */
+#ifndef DP_VEC_H
+#define DP_VEC_H
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* Full unrolling is what keeps an array of vectors in registers. */
+#define UNROLLED(i, n) _Pragma("GCC unroll 16") for (int i = 0; i < (n); i++) /* NOLINT */
+
+#if defined DP_ISA_avx512
+#include "engine/simd/avx512.h"
+#elif defined DP_ISA_avx2
+#include "engine/simd/avx2.h"
+#elif defined DP_ISA_neon
+#include "engine/simd/neon.h"
+#else
+#include "engine/simd/portable.h"
+#endif
+
+/* For the ragged end of a run: `n` floats remain, which may be a whole vector or more. */
+INLINE vf vf_load_up_to(const float *from, int n)
+{
+    return n >= LANES ? vf_load(from) : vf_load_part(from, n);
+}
+
+INLINE void vf_store_up_to(float *to, vf value, int n)
+{
+    if (n >= LANES)
+        vf_store(to, value);
+    else
+        vf_store_part(to, value, n);
+}
+
+#endif

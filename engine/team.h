@@ -1,0 +1,35 @@
+/* Threads that stay together for a whole run. Opening a parallel region for each step would cost
+ * more than many a small step does, so one thread leads and hands the others tasks. */
+#ifndef DP_TEAM_H
+#define DP_TEAM_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "engine/base/memory.h"
+
+enum { DP_MAX_THREADS = 256 };
+
+typedef void dp_task(void *work, int task, int thread);
+
+typedef struct {
+    int threads;
+    dp_task *task;
+    void *work;
+    atomic_bool dismissed;
+    alignas(DP_CACHE_LINE) atomic_int unfinished;
+    struct {
+        alignas(DP_CACHE_LINE) _Atomic uint64_t range; /* first task | end << 32 */
+    } shares[DP_MAX_THREADS];
+} dp_team;
+
+/* Calls `lead` on this thread, with the team standing by. Every thread rounds to nearest and keeps
+ * denormals meanwhile, whatever the host program has set. */
+void dp_team_gather(dp_team *team, void (*lead)(void *), void *argument);
+
+/* For the leader: runs tasks 0 to count - 1 and returns when all are done. Each thread starts on
+ * its own share, so a map's rows tend to stay in one core's cache, and then helps the others. */
+void dp_team_run(dp_team *team, dp_task *task, void *work, int count);
+
+#endif
