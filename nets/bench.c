@@ -1,0 +1,110 @@
+#include "nets/bench.h"
+
+#include <stdlib.h>
+
+#include "nets/detect.h"
+#include "nets/stopwatch.h"
+#include "nets/tensors.h"
+
+enum { BUDGET_MS = 1000, MIN_RUNS = 3, MAX_RUNS = 10000, MAX_TRACED_RUNS = 25 };
+
+/* One run's arrays. It owns the outputs and those inputs that it made. */
+typedef struct {
+    dp_runner *runner;
+    const dp_array *inputs;
+    dp_array made[DP_MAX_PORTS], outputs[DP_MAX_PORTS];
+    int photo_width, photo_height, objects;
+} workload;
+
+static dp_status prepare(workload *work, const dp_bench_options *options, dp_error *err)
+{
+    const dp_model_info *model = &work->runner->model->info;
+    const dp_image *photo = options->photo;
+    work->inputs = photo || !options->inputs ? work->made : options->inputs;
+    if (photo)
+        DP_TRY(dp_photo_to_tensor(work->runner, photo, work->made, err));
+    else if (!options->inputs)
+        DP_TRY(dp_noise_inputs(work->runner, work->made, err));
+    DP_TRY(dp_runner_accept(work->runner, work->inputs, model->input_count, err));
+    const dp_context_options *size = dp_context_settings(work->runner->context);
+    work->photo_width = photo ? photo->width : size->width;
+    work->photo_height = photo ? photo->height : size->height;
+    return model->role == DP_SEGMENTER ? DP_OK : dp_blank_outputs(work->runner, work->outputs, err);
+}
+
+static dp_status run_once(workload *work, double *ms, dp_error *err)
+{
+    const dp_model_info *model = &work->runner->model->info;
+    double start = dp_now_ms();
+    if (model->role == DP_SEGMENTER) {
+        dp_objects objects;
+        DP_TRY(dp_detect_in_tensor(work->runner, work->inputs, work->photo_width,
+                                   work->photo_height, DP_MODELS_OWN_SCORE, &objects, err));
+        work->objects = objects.count;
+        dp_objects_free(&objects);
+    } else {
+        DP_TRY(dp_run(work->runner, work->inputs, model->input_count, work->outputs, err));
+    }
+    *ms = dp_now_ms() - start;
+    return DP_OK;
+}
+
+static dp_status time_whole(workload *work, int runs, dp_timings *out, dp_error *err)
+{
+    double warm;
+    DP_TRY(run_once(work, &warm, err)); /* the first run also pays for its pages */
+    DP_TRY(run_once(work, &warm, err));
+    out->runs = runs > 0 ? runs : dp_clamp((int)(BUDGET_MS / (warm + 1e-3)), MIN_RUNS, MAX_RUNS);
+    double *ms = malloc((size_t)out->runs * sizeof *ms);
+    dp_status status = ms ? DP_OK : dp_out_of_memory(err);
+    for (int i = 0; i < out->runs && status == DP_OK; i++)
+        status = run_once(work, &ms[i], err);
+    if (status == DP_OK) {
+        out->median_ms = dp_median(ms, out->runs);
+        out->min_ms = ms[0];
+        out->objects = work->objects;
+    }
+    free(ms);
+    return status;
+}
+
+static dp_status time_layers(workload *work, FILE *chrome_trace, dp_timings *out, dp_error *err)
+{
+    dp_stopwatch watch;
+    dp_status status = dp_stopwatch_create(work->runner->model->info.node_count,
+                                           dp_min(out->runs, MAX_TRACED_RUNS), &watch, err);
+    work->runner->trace = (dp_trace){dp_stopwatch_observe, &watch};
+    for (double ms; watch.run < watch.runs && status == DP_OK; watch.run++) {
+        if (chrome_trace && watch.run == watch.runs - 1 && !(watch.events = json_array()))
+            status = dp_out_of_memory(err);
+        watch.started = dp_now_ms();
+        if (status == DP_OK)
+            status = run_once(work, &ms, err);
+    }
+    if (status == DP_OK) {
+        dp_stopwatch_finish(&watch, out);
+        if (chrome_trace)
+            json_dumpf(watch.events, chrome_trace, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    }
+    dp_stopwatch_release(&watch);
+    return status;
+}
+
+dp_status dp_bench(dp_runner *runner, const dp_bench_options *options, dp_timings *out,
+                   dp_error *err)
+{
+    const dp_context_options *settings = dp_context_settings(runner->context);
+    *out = (dp_timings){.threads = settings->threads, .isa = settings->isa};
+    workload work = {runner, .objects = -1};
+    dp_trace callers = runner->trace;
+    runner->trace = (dp_trace){0};
+    dp_status status = prepare(&work, options, err);
+    if (status == DP_OK)
+        status = time_whole(&work, options->runs, out, err);
+    if (status == DP_OK)
+        status = time_layers(&work, options->chrome_trace, out, err);
+    runner->trace = callers;
+    dp_tensors_free(work.made);
+    dp_tensors_free(work.outputs);
+    return status;
+}

@@ -1,0 +1,141 @@
+#include "nets/runner_state.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/exchange.h"
+
+_Static_assert((int)DP_ARRAY_MAX_RANK == (int)DP_MAX_RANK, "an array holds any port's shape");
+
+dp_status dp_runner_create(const dp_model *model, const dp_runner_options *options, dp_runner **out,
+                           dp_error *err)
+{
+    dp_runner_options given = options ? *options : (dp_runner_options){0};
+    dp_runner *runner = *out = malloc(sizeof *runner);
+    if (!runner)
+        return dp_out_of_memory(err);
+    *runner = (dp_runner){model, .dense = given.dense};
+    if (given.trace)
+        runner->trace = *given.trace;
+    dp_context_options settings = {
+        .threads = given.threads, .isa = given.isa, .trace = &runner->trace};
+    dp_status status = dp_context_create(&model->graph, &settings, &runner->context, err);
+    if (status != DP_OK) {
+        free(runner);
+        *out = NULL;
+    }
+    return status;
+}
+
+void dp_runner_free(dp_runner *runner)
+{
+    if (runner)
+        dp_context_free(runner->context);
+    free(runner);
+}
+
+dp_status dp_runner_resize(dp_runner *runner, int height, int width, dp_error *err)
+{
+    dp_context_options settings = *dp_context_settings(runner->context);
+    if (height == settings.height && width == settings.width)
+        return DP_OK;
+    settings.height = height;
+    settings.width = width;
+    dp_context *resized;
+    DP_TRY(dp_context_create(&runner->model->graph, &settings, &resized, err));
+    dp_status status =
+        dp_role_check(runner->model, dp_context_plan(resized)->shapes.steps, height, width, err);
+    dp_context_free(status == DP_OK ? runner->context : resized);
+    if (status == DP_OK)
+        runner->context = resized;
+    return status;
+}
+
+static dp_array shape_of(const dp_port *port, const dp_layout *walk)
+{
+    dp_array shape = {.rank = port->rank};
+    memcpy(shape.dims, walk->dims + DP_MAX_RANK - port->rank, port->rank * sizeof *shape.dims);
+    return shape;
+}
+
+dp_array dp_runner_input(const dp_runner *runner, int index)
+{
+    return shape_of(&runner->model->graph.inputs[index],
+                    &dp_context_plan(runner->context)->shapes.inputs[index]);
+}
+
+dp_array dp_runner_output(const dp_runner *runner, int index)
+{
+    return shape_of(&runner->model->graph.outputs[index],
+                    &dp_context_plan(runner->context)->shapes.outputs[index]);
+}
+
+typedef struct {
+    char text[DP_ARRAY_MAX_RANK * 14 + 1];
+} spelled_shape;
+
+static spelled_shape spell(const dp_array *array)
+{
+    spelled_shape spelled = {""};
+    for (int i = 0, length = 0; i < dp_min(array->rank, DP_ARRAY_MAX_RANK); i++)
+        length += sprintf(spelled.text + length, i ? ", %d" : "%d", array->dims[i]);
+    return spelled;
+}
+
+static dp_status check_shape(const char *what, int index, const dp_array *given, dp_array wanted,
+                             dp_error *err)
+{
+    if (given->rank == wanted.rank &&
+        memcmp(given->dims, wanted.dims, wanted.rank * sizeof *wanted.dims) == 0)
+        return DP_OK;
+    return dp_fail(err, DP_BAD_ARGUMENT, "%s %d has shape (%s), but the model's is (%s)", what,
+                   index, spell(given).text, spell(&wanted).text);
+}
+
+dp_status dp_runner_accept(dp_runner *runner, const dp_array *inputs, int count, dp_error *err)
+{
+    const dp_graph *graph = &runner->model->graph;
+    if (count != graph->input_count)
+        return dp_fail(err, DP_BAD_ARGUMENT, "the model takes %d input%s, not %d",
+                       graph->input_count, graph->input_count == 1 ? "" : "s", count);
+    if (graph->size_step && inputs->rank == 4)
+        DP_TRY(dp_runner_resize(runner, inputs->dims[2], inputs->dims[3], err));
+    for (int i = 0; i < count; i++)
+        DP_TRY(check_shape("input", i, &inputs[i], dp_runner_input(runner, i), err));
+    return DP_OK;
+}
+
+dp_status dp_run(dp_runner *runner, const dp_array *inputs, int count, const dp_array *outputs,
+                 dp_error *err)
+{
+    int output_count = runner->model->graph.output_count;
+    DP_TRY(dp_runner_accept(runner, inputs, count, err));
+    for (int i = 0; i < output_count; i++)
+        DP_TRY(check_shape("output", i, &outputs[i], dp_runner_output(runner, i), err));
+
+    dp_stage_begin(&runner->trace, "input");
+    for (int i = 0; i < count; i++)
+        dp_context_put(runner->context, i, inputs[i].values);
+    dp_stage_end(&runner->trace, "input", NULL, 0);
+    dp_stage_begin(&runner->trace, "network");
+    dp_context_start(runner->context);
+    dp_context_complete(runner->context);
+    dp_stage_end(&runner->trace, "network", NULL, 0);
+    dp_stage_begin(&runner->trace, "output");
+    for (int i = 0; i < output_count; i++)
+        dp_context_get(runner->context, i, outputs[i].values);
+    dp_stage_end(&runner->trace, "output", NULL, 0);
+    return DP_OK;
+}
+
+dp_workload dp_runner_workload(const dp_runner *runner)
+{
+    const dp_plan *plan = dp_context_plan(runner->context);
+    dp_workload total = {.arena_bytes = plan->arena_bytes};
+    for (int i = 0; i < runner->model->graph.node_count; i++) {
+        const dp_step *step = &plan->shapes.steps[i];
+        total.flops += dp_step_cost(step).flops;
+        total.weights += step->node->weight.count + step->node->bias.count;
+    }
+    return total;
+}

@@ -1,0 +1,19 @@
+/* The inside of a runner, for the heads and pipelines. */
+#ifndef DP_RUNNER_STATE_H
+#define DP_RUNNER_STATE_H
+
+#include "engine/context.h"
+#include "nets/runner.h"
+#include "weights/contents.h"
+
+struct dp_runner {
+    const dp_model *model;
+    dp_context *context;
+    dp_trace trace;
+    bool dense;
+};
+
+/* After a failure the runner still works, at its old size. */
+dp_status dp_runner_resize(dp_runner *runner, int height, int width, dp_error *err);
+
+#endif

@@ -1,0 +1,104 @@
+#include "nets/stopwatch.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "engine/job.h"
+
+double dp_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+double dp_median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+dp_status dp_stopwatch_create(int node_count, int runs, dp_stopwatch *out, dp_error *err)
+{
+    size_t most = (size_t)node_count + DP_MOST_STAGES;
+    *out = (dp_stopwatch){.runs = runs,
+                          .node_count = node_count,
+                          .layers = calloc(most, sizeof *out->layers),
+                          .layer_of_node = calloc(most, sizeof *out->layer_of_node),
+                          .ms = calloc(most * runs, sizeof *out->ms)};
+    return out->layers && out->layer_of_node && out->ms ? DP_OK : dp_out_of_memory(err);
+}
+
+void dp_stopwatch_release(dp_stopwatch *watch)
+{
+    free(watch->layers);
+    free(watch->layer_of_node);
+    free(watch->ms);
+    json_decref(watch->events);
+}
+
+static int step_layer(dp_stopwatch *watch, const dp_job *job)
+{
+    const dp_step *step = job->step;
+    if (!watch->layer_of_node[job->index]) {
+        watch->layers[watch->layer_count++] = (dp_layer_time){
+            step->node->name, step->node->op->name, dp_kernel_name(step->tiling.kernel),
+            step->out.h,      step->out.w,          .channels = step->out.c};
+        watch->layer_of_node[job->index] = watch->layer_count;
+    }
+    int index = watch->layer_of_node[job->index] - 1;
+    if (watch->run == 0) {
+        dp_layer_time *layer = &watch->layers[index];
+        dp_cost cost = dp_step_cost(step);
+        layer->share += dp_job_share(job);
+        layer->flops = layer->share * cost.flops;
+        layer->bytes = layer->share * cost.bytes;
+    }
+    return index;
+}
+
+static int stage_layer(dp_stopwatch *watch, const char *name)
+{
+    for (int i = 0; i < watch->layer_count; i++)
+        if (!watch->layers[i].channels && strcmp(watch->layers[i].name, name) == 0)
+            return i;
+    watch->layers[watch->layer_count] = (dp_layer_time){name, "stage", "none", .share = 1};
+    return watch->layer_count++;
+}
+
+void dp_stopwatch_observe(void *stopwatch, const dp_event *event)
+{
+    dp_stopwatch *watch = stopwatch;
+    double now = dp_now_ms(), *started = event->job ? &watch->step_started : &watch->stage_started;
+    if (event->moment == DP_BEGIN) {
+        *started = now;
+        return;
+    }
+    double took = now - *started;
+    int layer = event->job ? step_layer(watch, event->job) : stage_layer(watch, event->name);
+    watch->ms[(size_t)layer * watch->runs + watch->run] +=
+        took - (event->job ? 0 : watch->ms_in_steps);
+    watch->ms_in_steps = event->job ? watch->ms_in_steps + took : 0;
+    if (watch->events)
+        json_array_append_new(watch->events,
+                              json_pack("{s:s, s:s, s:s, s:f, s:f, s:i, s:i}", "name", event->name,
+                                        "cat", watch->layers[layer].op, "ph", "X", "ts",
+                                        (*started - watch->started) * 1e3, "dur", took * 1e3, "pid",
+                                        1, "tid", 1));
+}
+
+void dp_stopwatch_finish(dp_stopwatch *watch, dp_timings *out)
+{
+    for (int i = 0; i < watch->layer_count; i++)
+        watch->layers[i].ms = dp_median(watch->ms + (size_t)i * watch->runs, watch->runs);
+    out->layers = watch->layers;
+    out->layer_count = watch->layer_count;
+    watch->layers = NULL;
+}

@@ -1,0 +1,32 @@
+/* A model file: graph, weights, names, and how to prepare a photo and read the outputs. */
+#ifndef DP_MODEL_H
+#define DP_MODEL_H
+
+#include "engine/base/status.h"
+
+enum { DP_MODEL_FORMAT = 1 };
+
+typedef struct dp_model dp_model; /* immutable, shareable */
+
+typedef enum {
+    DP_PLAIN_TENSORS, /* says nothing of photos */
+    DP_SEGMENTER,     /* finds objects, each with a box and a mask */
+} dp_role;
+
+typedef struct {
+    dp_role role;
+    const char *role_name, *note;
+    const char *hash; /* XXH64 of the whole file */
+    int class_count;
+    const char *const *class_names;
+    int input_count, output_count, node_count;
+    int height, width;
+    int size_step; /* it also runs at any multiple of this; 0 if at no other size */
+} dp_model_info;
+
+/* Maps the file and checks all of it. */
+dp_status dp_model_open(const char *path, dp_model **out, dp_error *err);
+void dp_model_free(dp_model *model);
+const dp_model_info *dp_model_describe(const dp_model *model);
+
+#endif

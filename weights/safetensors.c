@@ -1,0 +1,208 @@
+#include "weights/safetensors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/base/fail.h"
+#include "engine/base/memory.h"
+#include "weights/array.h"
+
+enum { MAX_HEADER_BYTES = 8 << 20 };
+static const char METADATA[] = "__metadata__";
+
+typedef struct {
+    const char *name;
+    size_t begin, end;
+    bool half;
+} extent;
+
+static size_t data_size(const dp_safetensors *file)
+{
+    return file->file.size - (size_t)(file->data - file->file.bytes);
+}
+
+static dp_status read_extent(const dp_safetensors *file, const char *name, extent *out,
+                             dp_error *err)
+{
+    const char *type;
+    json_t *shape, *side;
+    json_int_t begin, end;
+    if (json_unpack(json_object_get(file->header, name), "{s:s, s:o, s:[II!]}", "dtype", &type,
+                    "shape", &shape, "data_offsets", &begin, &end) != 0)
+        return dp_fail(err, DP_BAD_FILE, "tensor '%s' is missing or damaged", name);
+    bool half = strcmp(type, "F16") == 0;
+    if (!half && strcmp(type, "F32") != 0)
+        return dp_fail(err, DP_BAD_FILE, "tensor '%s' is %s, not F32 or F16", name, type);
+    if (begin < 0 || end < begin || (uint64_t)end > data_size(file))
+        return dp_fail(err, DP_BAD_FILE, "the file is cut short: tensor '%s' lies outside it",
+                       name);
+    int value_size = half ? 2 : 4;
+    double bytes = value_size;
+    size_t i;
+    json_array_foreach (shape, i, side)
+        bytes *= (double)json_integer_value(side);
+    if (bytes != (double)(end - begin) || (uintptr_t)(file->data + begin) % value_size)
+        return dp_fail(err, DP_BAD_FILE, "tensor '%s' does not match its place in the file", name);
+    *out = (extent){name, (size_t)begin, (size_t)end, half};
+    return DP_OK;
+}
+
+static float widen(uint16_t half)
+{
+    uint32_t exponent = half >> 10 & 31, fraction = half & 1023;
+    uint32_t bits = (exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13;
+    float size;
+    memcpy(&size, &bits, sizeof size);
+    size = exponent ? size : (float)fraction * 0x1p-24f;
+    return half >> 15 ? -size : size;
+}
+
+static dp_weights values_of(const dp_safetensors *file, extent tensor)
+{
+    if (tensor.half)
+        return (dp_weights){file->widened + tensor.begin / 2, (tensor.end - tensor.begin) / 2};
+    return (dp_weights){(const float *)(file->data + tensor.begin),
+                        (tensor.end - tensor.begin) / 4};
+}
+
+static dp_status load_values(dp_safetensors *file, extent tensor, dp_error *err)
+{
+    if (tensor.half && !file->widened && !(file->widened = dp_allocate(2 * data_size(file))))
+        return dp_out_of_memory(err);
+    for (size_t i = tensor.begin / 2; tensor.half && i < tensor.end / 2; i++)
+        file->widened[i] = widen(((const uint16_t *)file->data)[i]);
+
+    dp_weights weights = values_of(file, tensor);
+    int broken = 0;
+#pragma omp simd reduction(| : broken)
+    for (size_t i = 0; i < weights.count; i++)
+        broken |= weights.values[i] * 0 != 0;
+    if (broken)
+        return dp_fail(err, DP_BAD_FILE, "tensor '%s' holds NaN or infinity", tensor.name);
+    return DP_OK;
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const extent *a = left, *b = right;
+    return a->begin != b->begin ? (a->begin > b->begin) - (a->begin < b->begin)
+                                : (a->end > b->end) - (a->end < b->end);
+}
+
+static dp_status load_tensors(dp_safetensors *file, extent *extents, dp_error *err)
+{
+    size_t count = 0, reached = 0;
+    const char *name;
+    json_t *entry;
+    json_object_foreach (file->header, name, entry)
+        if (strcmp(name, METADATA) != 0)
+            DP_TRY(read_extent(file, name, &extents[count++], err));
+    qsort(extents, count, sizeof *extents, by_place);
+    for (size_t i = 0; i < count; reached = extents[i++].end) {
+        if (extents[i].begin != reached)
+            return dp_fail(err, DP_BAD_FILE, "tensor '%s' overlaps another or leaves a gap",
+                           extents[i].name);
+        DP_TRY(load_values(file, extents[i], err));
+    }
+    if (reached != data_size(file))
+        return dp_fail(err, DP_BAD_FILE, "there are bytes after its last tensor");
+    return DP_OK;
+}
+
+static dp_status read_header(dp_safetensors *file, dp_error *err)
+{
+    const uint8_t *bytes = file->file.bytes;
+    uint64_t length;
+    if (file->file.size >= 4 && memcmp(bytes, "PK\3\4", 4) == 0)
+        return dp_fail(err, DP_BAD_FILE,
+                       "it looks like a PyTorch checkpoint; use `python -m decapod convert` first");
+    if (file->file.size <= sizeof length || bytes[sizeof length] != '{')
+        return dp_fail(err, DP_BAD_FILE, "not a safetensors file");
+    memcpy(&length, bytes, sizeof length);
+    if (length > file->file.size - sizeof length)
+        return dp_fail(err, DP_BAD_FILE, "the file is cut short inside its header");
+    if (length > MAX_HEADER_BYTES)
+        return dp_fail(err, DP_BAD_FILE, "its header is over the limit of 8 MiB");
+    json_error_t cause;
+    file->header = json_loadb((const char *)bytes + sizeof length, (size_t)length,
+                              JSON_REJECT_DUPLICATES, &cause);
+    if (!file->header)
+        return dp_fail(err, DP_BAD_FILE, "its header is damaged: %s", cause.text);
+    file->data = bytes + sizeof length + length;
+    if (!dp_safetensors_metadata(file, "decapod_format"))
+        return dp_fail(err, DP_BAD_FILE,
+                       "it holds tensors but no decapod graph; make a model with `decapod.export`");
+    return DP_OK;
+}
+
+dp_status dp_safetensors_open(const char *path, dp_safetensors *out, dp_error *err)
+{
+    *out = (dp_safetensors){0};
+    DP_TRY(dp_mapping_open(path, &out->file, err));
+    dp_status status = read_header(out, err);
+    if (status == DP_OK) {
+        extent *extents = calloc(json_object_size(out->header), sizeof *extents);
+        status = extents ? load_tensors(out, extents, err) : dp_out_of_memory(err);
+        free(extents);
+    }
+    if (status != DP_OK)
+        dp_safetensors_close(out);
+    return status;
+}
+
+void dp_safetensors_close(dp_safetensors *file)
+{
+    json_decref(file->header);
+    free(file->widened);
+    dp_mapping_close(&file->file);
+    *file = (dp_safetensors){0};
+}
+
+const char *dp_safetensors_metadata(const dp_safetensors *file, const char *key)
+{
+    return json_string_value(json_object_get(json_object_get(file->header, METADATA), key));
+}
+
+dp_status dp_safetensors_find(const dp_safetensors *file, const char *name, dp_weights *out,
+                              dp_error *err)
+{
+    extent tensor;
+    if (strcmp(name, METADATA) == 0)
+        return dp_fail(err, DP_BAD_FILE, "'%s' is not a tensor", name);
+    DP_TRY(read_extent(file, name, &tensor, err));
+    *out = values_of(file, tensor);
+    return DP_OK;
+}
+
+static json_t *describe(const dp_array *array, size_t offset)
+{
+    json_t *shape = json_array();
+    for (int i = 0; i < array->rank; i++)
+        json_array_append_new(shape, json_integer(array->dims[i]));
+    size_t end = offset + dp_array_count(array) * sizeof(float);
+    return json_pack("{s:s, s:o, s:[II]}", "dtype", "F32", "shape", shape, "data_offsets",
+                     (json_int_t)offset, (json_int_t)end);
+}
+
+dp_status dp_arrays_write(const dp_array *arrays, int count, FILE *to, dp_error *err)
+{
+    json_t *header = json_object();
+    size_t offset = 0;
+    int failed = 0;
+    for (int i = 0; i < count; offset += dp_array_count(&arrays[i++]) * sizeof(float)) {
+        char name[32];
+        snprintf(name, sizeof name, "output%d", i);
+        failed |= json_object_set_new(header, name, describe(&arrays[i], offset));
+    }
+    char *text = failed ? NULL : json_dumps(header, JSON_COMPACT);
+    json_decref(header);
+    if (!text)
+        return dp_out_of_memory(err);
+    uint64_t length = dp_align(strlen(text), 8);
+    fwrite(&length, sizeof length, 1, to);
+    fprintf(to, "%-*s", (int)length, text);
+    free(text);
+    for (int i = 0; i < count; i++)
+        fwrite(arrays[i].values, sizeof(float), dp_array_count(&arrays[i]), to);
+    return DP_OK;
+}
