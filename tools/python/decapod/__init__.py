@@ -1,0 +1,23 @@
+"""Converts PyTorch networks for the decapod engine, and runs them in it."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from decapod.binding import DecapodError, Model, load
+
+if TYPE_CHECKING:
+    from decapod import networks
+    from decapod.convert.errors import ConversionError
+    from decapod.convert.export import export
+
+__all__ = ["ConversionError", "DecapodError", "Model", "export", "load", "networks"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import PyTorch only for those who use it: running a model needs NumPy alone."""
+    if name == "networks":
+        return importlib.import_module("decapod.networks")
+    homes = {"export": "export", "ConversionError": "errors"}
+    if name not in homes:
+        raise AttributeError(f"module 'decapod' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"decapod.convert.{homes[name]}"), name)

@@ -9,7 +9,8 @@ from pathlib import Path
 def _convert(options: argparse.Namespace) -> None:
     from decapod.convert.checkpoint import convert
 
-    error = convert(options.checkpoint, options.output, options.size, options.fp16, options.note)
+    settings = {"fp16": options.fp16, "note": options.note, "pad_to": options.pad_to}
+    error = convert(options.checkpoint, options.output, options.size, **settings)
     print(f"wrote {options.output}: within {error:.1e} of PyTorch", file=sys.stderr)
 
 
@@ -43,10 +44,16 @@ def _parser() -> argparse.ArgumentParser:
 
     convert = verbs.add_parser("convert", help="turn a PyTorch checkpoint into a model file")
     convert.set_defaults(run=_convert)
-    convert.add_argument("checkpoint", type=Path, help="a .pt file that you trust, or a .pt2 file")
+    convert.add_argument("checkpoint", type=Path, help="a .pt file; loading it runs its code")
     convert.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.safetensors")
     convert.add_argument(
         "--size", type=int, nargs=2, metavar=("H", "W"), help="input size (default: as trained)"
+    )
+    convert.add_argument(
+        "--pad-to",
+        choices=["size", "step"],
+        default="size",
+        help="pad photos to the whole size, or only to a multiple of the network's stride",
     )
     convert.add_argument("--fp16", action="store_true", help="halve the file; sums stay fp32")
     convert.add_argument("--note", default="", help="free text for `decapod info` to show")

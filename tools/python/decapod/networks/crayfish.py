@@ -84,6 +84,8 @@ def _layers(classes: int, neck: int) -> list[tuple[int | list[int], Any]]:
 class CrayfishYolo(SegmentationModel):
     """An Ultralytics model like any other, built in code since its parser lacks these blocks."""
 
+    class_agnostic = True  # one animal has one pose, so poses suppress each other
+
     def __init__(self, names: Sequence[str] = POSES, scale: str = "paper") -> None:
         BaseModel.__init__(self)
         layers = _layers(len(names), NECK_WIDTHS[scale])

@@ -1,0 +1,80 @@
+"""Folds cheap steps into the step before them."""
+
+from collections import Counter
+
+from torch import Tensor
+
+from decapod.convert.graph import Graph, Node
+
+FILTERS = ("conv", "conv_transpose")
+
+
+def prune(graph: Graph) -> None:
+    """Drops the nodes that no output needs."""
+    needed = {port.node for port in (*graph.inputs, *graph.outputs)}
+    for node in reversed(graph.nodes):
+        if node in needed:
+            needed.update(node.operands)
+    graph.nodes = [node for node in graph.nodes if node in needed]
+
+
+def _per_channel(node: Node, channels: int) -> Tensor | None:
+    if (
+        node.op != "constant"
+        or node.weight is None
+        or node.shape not in ((1, 1, channels), (1,) * 3)
+    ):
+        return None
+    return node.weight.double().flatten()
+
+
+def _absorb_arithmetic(host: Node, node: Node) -> bool:
+    if host.op not in FILTERS or len(host.operands) > 1:
+        return False
+    assert host.scale is not None and host.bias is not None
+    mode, activated = node.attributes["mode"], "activation" in host.attributes
+    comes_first = node.operands[0] is host
+    other = node.operands[comes_first]
+    constant = None if activated else _per_channel(other, host.shape[2])
+    if constant is not None and mode == "multiply":
+        host.scale, host.bias = host.scale * constant, host.bias * constant
+    elif constant is not None and (mode == "add" or (mode == "subtract" and comes_first)):
+        host.bias = host.bias + (constant if mode == "add" else -constant)
+    elif mode == "add" and other.shape == host.shape:
+        host.operands.append(other)
+        host.attributes["mode"] = "activate_then_add" if activated else "add_then_activate"
+    else:
+        return False
+    return True
+
+
+def _absorb(host: Node, node: Node) -> bool:
+    """Makes `host` do the work of its only reader as well, if it can."""
+    if node.op == "binary":
+        return _absorb_arithmetic(host, node)
+    if (
+        node.op == "activate"
+        and host.op in (*FILTERS, "binary")
+        and "activation" not in host.attributes
+    ):
+        host.attributes["activation"] = node.attributes["activation"]
+        return True
+    return False
+
+
+def fuse(graph: Graph) -> None:
+    readers = Counter(operand for node in graph.nodes for operand in node.operands)
+    readers.update(port.node for port in graph.outputs)
+    places: dict[Node, int] = {}
+    hosts: dict[Node, Node] = {}
+    for place, node in enumerate(graph.nodes):
+        node.operands = [hosts.get(operand, operand) for operand in node.operands]
+        for host in sorted(node.operands, key=places.__getitem__, reverse=True):
+            if readers[host] == 1 and _absorb(host, node):
+                hosts[node], readers[host] = host, readers[node]
+                break
+        places[hosts.get(node, node)] = place  # a host moves here, after any residual it took on
+    graph.nodes = sorted(places, key=places.__getitem__)
+    for port in graph.outputs:
+        port.node = hosts.get(port.node, port.node)
+    prune(graph)

@@ -1,0 +1,120 @@
+"""Walks a torch.export graph and applies the rules."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, fx, nn
+from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
+
+from decapod.convert.errors import ConversionError, UnsupportedError
+from decapod.convert.graph import Graph, Port, engine_shape
+from decapod.convert.rules import RULES, Call
+from decapod.convert.views import CHANNELS_LAST, View, pick
+
+
+def _operator_name(node: fx.Node) -> str:
+    name: str = getattr(node.target, "__name__", str(node.target)).split(".")[0]
+    in_place = name.endswith("_") and not name.endswith("__")
+    return name[:-1] if in_place else name
+
+
+def _module_path(node: fx.Node) -> str:
+    stack = list(node.meta.get("nn_module_stack", {}).values())
+    return str(stack[-1][0] if stack else "") or "(top level)"
+
+
+def _arguments(node: fx.Node, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
+    """All the arguments in the schema's order, defaults included."""
+    rest = node.target._schema.arguments[len(args) :]  # type: ignore[union-attr]
+    return [*args, *(kwargs.get(argument.name, argument.default_value) for argument in rest)]
+
+
+def _aliases(node: fx.Node) -> bool:
+    schema = getattr(node.target, "_schema", None)
+    return node.target is operator.getitem or bool(
+        schema and any(r.alias_info and not r.alias_info.is_write for r in schema.returns)
+    )
+
+
+def _writes_through_views(program: ExportedProgram) -> bool:
+    """An in-place operator is as good as a pure one unless something else shares its operand."""
+    for node in program.graph.nodes:
+        schema = getattr(node.target, "_schema", None)
+        if schema and schema.is_mutable and isinstance(target := node.args[0], fx.Node):
+            if _aliases(target) or any(map(_aliases, target.users)):
+                return True
+    return False
+
+
+def _fresh(graph: Graph, example: Tensor) -> View:
+    order = CHANNELS_LAST if example.dim() == 4 else tuple(range(example.dim()))
+    node = graph.source("input", engine_shape(pick(example.shape, order)))
+    return View.of(node, example.shape, order)
+
+
+def _apply_rule(graph: Graph, node: fx.Node, args: Any, kwargs: Any) -> Any:
+    name, results = _operator_name(node), pytree.tree_leaves(node.meta["val"])
+    if name not in RULES:
+        raise UnsupportedError
+    if results[0].dtype != torch.float32:
+        raise UnsupportedError(f"a result of type {results[0].dtype}")
+    return RULES[name](Call(graph, name, tuple(results[0].shape)), *_arguments(node, args, kwargs))
+
+
+def _lower_call(graph: Graph, node: fx.Node, args: Any, kwargs: Any, refused: list[str]) -> Any:
+    target: Any = node.target
+    varies = any(isinstance(leaf, View) for leaf in pytree.tree_leaves((args, kwargs)))
+    if target is operator.getitem or not varies:
+        return target(*args, **kwargs)
+    if node.meta.get("val") is None:  # an assertion, which tracing has settled
+        return None
+    try:
+        return _apply_rule(graph, node, args, kwargs)
+    except UnsupportedError as cause:
+        refused.append(f"  {target} at {graph.scope}" + (f": {cause}" if cause.args else ""))
+    # A stand-in lets the walk go on, to find the others too.
+    return pytree.tree_map_only(Tensor, lambda result: _fresh(graph, result), node.meta["val"])
+
+
+def _trace(module: nn.Module, inputs: tuple[Tensor, ...]) -> ExportedProgram:
+    try:
+        program = torch.export.export(module, inputs)
+        return program.run_decompositions({}) if _writes_through_views(program) else program
+    except Exception as cause:
+        raise ConversionError(f"torch.export cannot trace the module: {cause}") from cause
+
+
+@torch.no_grad()
+def lower(module: nn.Module, inputs: tuple[Tensor, ...]) -> Graph:
+    """The module's graph at the inputs' size, before fusion."""
+    program, graph = _trace(module, inputs), Graph()
+    stored = {**program.state_dict, **program.constants}
+    sources = {spec.arg.name: spec.target for spec in program.graph_signature.input_specs}
+    values: dict[fx.Node, Any] = {}
+    refused: list[str] = []
+    for node in program.graph.nodes:
+        graph.scope = _module_path(node)
+        args, kwargs = fx.node.map_arg((node.args, node.kwargs), values.__getitem__)
+        if node.op == "placeholder" and (name := sources[node.name]):
+            values[node] = stored[name]
+        elif node.op == "placeholder":
+            graph.scope = node.name
+            values[node] = _fresh(graph, node.meta["val"])
+            graph.inputs.append(Port.of(node.name, values[node]))
+        elif node.op == "call_function":
+            values[node] = _lower_call(graph, node, args, kwargs, refused)
+        elif node.op == "output" and not refused:
+            specs = program.graph_signature.output_specs
+            for spec, value in zip(specs, args[0], strict=True):
+                if spec.kind.name == "USER_OUTPUT" and isinstance(value, View | Tensor):
+                    graph.outputs.append(Port.of(f"output{len(graph.outputs)}", graph.whole(value)))
+        else:
+            values[node] = getattr(program.graph_module, str(node.target), None)
+    if refused:
+        raise ConversionError(
+            "\n".join(["these operators cannot be converted:", *dict.fromkeys(refused)])
+        )
+    return graph
