@@ -1,7 +1,9 @@
-# decapod. README.md lists the targets; everything is written under $(BUILD).
+# README.md lists the targets. Everything is written under $(BUILD), but for Python's .venv.
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-PKG_CONFIG ?= pkg-config
+VERSION := $(shell sed -n 's/^.define DP_VERSION "\(.*\)"/\1/p' nets/decapod.h)
+SONAME := libdecapod.so.0
 
 # Same bits everywhere: no contraction and no fast-math, whatever CFLAGS says.
 EXACT := -ffp-contract=off -fno-fast-math -fno-math-errno
@@ -11,38 +13,93 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXACT) -fPIC \
           -fno-semantic-interposition -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -fopenmp
 
-TARGET := $(shell $(CC) -dumpmachine)
-BLAS_DIR := /usr/lib/$(shell $(CC) -print-multiarch)/openblas-serial
+# Debian keeps OpenBLAS's serial build in a folder of its own.
+BLAS_DIR := /usr/lib/$(shell $(CC) -print-multiarch 2>/dev/null)/openblas-serial
 LIBS := -lstb -lexif -ljansson -lcsv -lsvm -L$(BLAS_DIR) -Wl,-rpath,$(BLAS_DIR) -lopenblas -lm
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LIBRARY := $(call objects,$(wildcard engine/base/*.c geometry/*.c regress/*.c))
+# Each kernel is compiled once for each instruction set of the target.
+CPU := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+ISAS_x86_64 := avx2 avx512
+ISAS_aarch64 := neon
+ISAS := portable $(ISAS_$(CPU))
+FLAGS_avx2 := -mavx2 -mfma
+FLAGS_avx512 := -mavx512f -mfma
 
-all: $(BUILD)/libdecapod.a
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)))
+kernels = $(patsubst %.c,$(BUILD)/obj/%.$(1).o,$(wildcard engine/kernels/*.c))
+ENGINE := $(call objects,engine/*.c engine/base/*.c engine/ops/*.c) \
+          $(foreach isa,$(ISAS),$(call kernels,$(isa)))
+LIBRARY := $(ENGINE) $(call objects,weights/*.c geometry/*.c regress/*.c nets/*.c nets/*/*.c)
+
+# For targets that first install what the build needs, and so must start make afresh.
+AGAIN = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: all demo bench install clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/decapod $(BUILD)/libdecapod.a $(BUILD)/libdecapod.so $(BUILD)/include/decapod.h
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+define kernel_rule
+$$(BUILD)/obj/%.$(1).o: %.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -DDP_ISA_$(1) $$(FLAGS_$(1)) -c $$< -o $$@
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
 $(BUILD)/libdecapod.a: $(LIBRARY)
 	rm -f $@ && $(AR) rcs $@ $^
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
-
-$(BUILD)/decapod: $(call objects,$(wildcard tools/cli/*.c)) $(BUILD)/libdecapod.a
-	$(LINK) $^ $(LIBS) -o $@
-
-$(BUILD)/render: $(call objects,$(wildcard tools/demo/*.c)) $(BUILD)/libdecapod.a
-	$(LINK) $^ $(LIBS) -o $@
-
-# tests/FOLDER/test_NAME.c is a cmocka program; the folder's other C files are its helpers.
-helpers = $(filter-out $(wildcard tests/$(1)test_*.c),$(wildcard tests/$(1)*.c))
-.SECONDEXPANSION:
-.SECONDARY:
-$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $$(call objects,$$(call helpers,$$(dir $$*))) \
-                  $(BUILD)/libdecapod.a
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBS) -o $@
-
 $(BUILD)/libdecapod.so: $(LIBRARY)
-	$(LINK) -shared $^ $(LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@
+	ln -sf $(@F) $(BUILD)/$(SONAME)
+
+$(BUILD)/decapod: $(call objects,tools/cli/*.c) $(BUILD)/libdecapod.a
+	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/render: $(call objects,tools/demo/*.c) $(BUILD)/libdecapod.a
+	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/include/decapod.h: $(wildcard */*.h engine/base/*.h) tools/make/join-headers.awk
+	@mkdir -p $(@D)
+	awk -f tools/make/join-headers.awk nets/decapod.h > $@
+
+# $(1) is one of the package's extras.
+define python_with
+	test -x .venv/bin/uv || { python3 -m venv .venv && .venv/bin/pip install -q uv; }
+	.venv/bin/uv pip install -q --python .venv/bin/python -e 'tools/python[$(1)]'
+endef
+
+demo:
+	@tools/make/install-packages build
+	@$(AGAIN) -s all $(BUILD)/render
+	@tools/demo/run $(BUILD)
+
+bench:
+	@tools/make/install-packages build python
+	@$(AGAIN) -s all
+	@$(call python_with,bench)
+	@DECAPOD_LIBRARY=$(BUILD)/libdecapod.so .venv/bin/python -m bench --build $(BUILD) $(BENCH)
+
+ROOT = $(DESTDIR)$(PREFIX)
+install: all
+	install -D -m 755 -t '$(ROOT)/bin' $(BUILD)/decapod
+	install -D -m 644 -t '$(ROOT)/include' $(BUILD)/include/decapod.h
+	install -D -m 644 -t '$(ROOT)/lib' $(BUILD)/libdecapod.a
+	install -m 755 $(BUILD)/libdecapod.so '$(ROOT)/lib/$(SONAME)'
+	ln -sf $(SONAME) '$(ROOT)/lib/libdecapod.so'
+	install -D -m 644 -t '$(ROOT)/share/man/man1' docs/decapod.1
+	install -D -m 644 -t '$(ROOT)/share/decapod' weights/starter/*
+	install -d '$(ROOT)/lib/pkgconfig'
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+	    tools/make/decapod.pc.in > '$(ROOT)/lib/pkgconfig/decapod.pc'
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

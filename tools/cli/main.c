@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "engine/base/numbers.h"
+#include "nets/decapod.h"
 #include "tools/cli/cli.h"
 
-static const cli_verb *const VERBS[] = {&cli_fit, &cli_predict};
+static const cli_verb *const VERBS[] = {&cli_measure, &cli_fit,   &cli_predict,
+                                        &cli_run,     &cli_bench, &cli_info};
 
 static void print_usage(FILE *to)
 {
@@ -26,7 +28,7 @@ static bool asks_for_help(int argc, char **argv)
     return false;
 }
 
-int main(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
         print_usage(stderr);
@@ -40,8 +42,20 @@ int main(int argc, char **argv)
         fputs(VERBS[i]->help, stdout);
         return EXIT_SUCCESS;
     }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("decapod " DP_VERSION);
+        return EXIT_SUCCESS;
+    }
     if (!asks_for_help(argc, argv))
         return cli_refuse("'%s' is not a verb; see `decapod --help`", argv[1]);
     print_usage(stdout);
     return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (status != EXIT_UNUSABLE && (fflush(stdout) != 0 || ferror(stdout)))
+        return cli_refuse("cannot write to standard output");
+    return status;
 }

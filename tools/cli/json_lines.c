@@ -1,0 +1,34 @@
+#include "tools/cli/json_lines.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/cli/cli.h"
+
+json_t *cli_json_text(const char *text)
+{
+    if (!text || !*text)
+        return json_null();
+    json_t *value = json_string(text);
+    char *ascii = value ? NULL : strdup(text);
+    for (char *c = ascii; c && *c; c++)
+        *c = *c & 0x80 ? '?' : *c;
+    value = value ? value : json_string(ascii);
+    free(ascii);
+    return value;
+}
+
+json_t *cli_json_number(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+void cli_json_line(json_t *value, FILE *to)
+{
+    if (!value)
+        exit(cli_refuse("out of memory")); /* a row must never go missing in silence */
+    json_dumpf(value, to, JSON_COMPACT | JSON_REAL_PRECISION(7));
+    fputc('\n', to);
+    json_decref(value);
+}

@@ -1,0 +1,18 @@
+/* JSON output, a value to a line. */
+#ifndef DP_CLI_JSON_LINES_H
+#define DP_CLI_JSON_LINES_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* null for NULL or empty text. JSON must be UTF-8, so in any other text '?' stands for each byte
+ * outside ASCII. */
+json_t *cli_json_text(const char *text);
+
+/* null for NaN or infinity. */
+json_t *cli_json_number(double value);
+
+/* Writes numbers to seven digits, and frees the value. */
+void cli_json_line(json_t *value, FILE *to);
+
+#endif

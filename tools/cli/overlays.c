@@ -1,0 +1,83 @@
+#include "tools/cli/overlays.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "engine/base/fail.h"
+#include "engine/base/numbers.h"
+#include "tools/cli/output.h"
+
+enum { LONGEST_STEM = 200 }; /* leaves room for our endings in a file name */
+
+static dp_status make_folder(const char *folder, dp_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/", folder);
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(path, 0777) != 0 && errno != EEXIST)
+            break;
+    }
+    if (!*folder || access(path, W_OK | X_OK) != 0)
+        return dp_fail(err, DP_BAD_FILE, "%s: cannot write overlays there: %s", folder,
+                       strerror(*folder ? errno : ENOENT));
+    return DP_OK;
+}
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strcmp(path, "-") == 0 ? "stdin" : slash ? slash + 1 : path;
+}
+
+/* `taken` holds each name in use, with the last number that was tried for it. */
+static int add_name(const char *folder, const char *photo, json_t *taken, json_t *paths)
+{
+    const char *name = file_name(photo), *dot = strrchr(name, '.');
+    int stem = dp_min((int)(dot ? (size_t)(dot - name) : strlen(name)), LONGEST_STEM);
+    char plain[NAME_MAX], unique[NAME_MAX], path[PATH_MAX];
+    snprintf(plain, sizeof plain, "%.*s" OVERLAY_ENDING, stem, name);
+    int number = (int)json_integer_value(json_object_get(taken, plain));
+    for (memcpy(unique, plain, sizeof unique); json_object_get(taken, unique);)
+        snprintf(unique, sizeof unique, "%.*s-%d" OVERLAY_ENDING, stem, name, ++number);
+    snprintf(path, sizeof path, "%s/%s", folder, unique);
+    return json_object_set_new_nocheck(taken, unique, json_integer(1)) ||
+           json_object_set_new_nocheck(taken, plain, json_integer(dp_max(number, 1))) ||
+           json_array_append_new(paths, json_string_nocheck(path));
+}
+
+dp_status cli_overlays_open(const char *folder, const cli_photos *photos, cli_overlays *out,
+                            dp_error *err)
+{
+    *out = (cli_overlays){json_array()};
+    DP_TRY(make_folder(folder, err));
+    json_t *taken = json_object();
+    int failed = 0;
+    for (int i = 0; i < photos->count; i++) /* so that no overlay lands on a photo */
+        failed |= json_object_set_new_nocheck(taken, file_name(photos->paths[i]), json_integer(1));
+    for (int i = 0; i < photos->count; i++)
+        failed |= add_name(folder, photos->paths[i], taken, out->paths);
+    json_decref(taken);
+    return failed ? dp_out_of_memory(err) : DP_OK;
+}
+
+void cli_overlays_free(cli_overlays *overlays)
+{
+    json_decref(overlays->paths);
+}
+
+dp_status cli_overlay_save(const cli_overlays *overlays, int index, dp_image *photo,
+                           const dp_animals *animals, const dp_row_layout *layout, dp_error *err)
+{
+    const char *path = json_string_value(json_array_get(overlays->paths, (size_t)index));
+    cli_output file;
+    DP_TRY(cli_output_open(path, &file, err));
+    dp_status status = dp_overlay_write(photo, animals, layout, file.stream, err);
+    if (status == DP_OK)
+        return cli_output_commit(&file, err);
+    cli_output_discard(&file);
+    return dp_fail_in(err, status, "%s", path);
+}

@@ -1,0 +1,23 @@
+/* The folder that `measure --overlay` fills. */
+#ifndef DP_CLI_OVERLAYS_H
+#define DP_CLI_OVERLAYS_H
+
+#include <jansson.h>
+
+#include "nets/decapod.h"
+#include "tools/cli/photos.h"
+
+typedef struct {
+    json_t *paths; /* one for each photo */
+} cli_overlays;
+
+/* Makes the folder and names the overlays: a.jpg gets a.overlay.jpg, and a second a.jpg from
+ * elsewhere a-2.overlay.jpg. Free them even after a failure. */
+dp_status cli_overlays_open(const char *folder, const cli_photos *photos, cli_overlays *out,
+                            dp_error *err);
+void cli_overlays_free(cli_overlays *overlays);
+
+dp_status cli_overlay_save(const cli_overlays *overlays, int index, dp_image *photo,
+                           const dp_animals *animals, const dp_row_layout *layout, dp_error *err);
+
+#endif

@@ -1,0 +1,25 @@
+/* The photos that a command line names. */
+#ifndef DP_CLI_PHOTOS_H
+#define DP_CLI_PHOTOS_H
+
+#include "geometry/image.h"
+
+#define OVERLAY_ENDING ".overlay.jpg"
+
+typedef struct {
+    char **paths;
+    int count, room;
+} cli_photos;
+
+/* Files stay as they are; a folder gives its pictures at any depth, in order of name, without
+ * hidden files and our own overlays. Free the list even after a failure. */
+dp_status cli_list_photos(char **arguments, int count, cli_photos *out, dp_error *err);
+void cli_photos_free(cli_photos *photos);
+
+/* Refuses an output that is one of the photos. */
+dp_status cli_spare_photos(const char *output, const cli_photos *photos, dp_error *err);
+
+/* Decodes a file or, for "-", the one photo on standard input. */
+dp_status cli_load_photo(const char *path, dp_image *out, dp_error *err);
+
+#endif

@@ -1,0 +1,19 @@
+/* A progress bar on standard error, shown only on a terminal. */
+#ifndef DP_CLI_PROGRESS_H
+#define DP_CLI_PROGRESS_H
+
+#include <stdbool.h>
+
+typedef struct {
+    int total;
+    double started, drawn;
+    bool wanted, on_screen;
+} cli_progress;
+
+cli_progress cli_progress_start(int total);
+void cli_progress_show(cli_progress *bar, int done);
+
+/* Call it before anything else is printed. */
+void cli_progress_hide(cli_progress *bar);
+
+#endif
