@@ -9,7 +9,13 @@ if TYPE_CHECKING:
     from torch import nn
 
 # Imported on demand: each stands on its own optional framework.
-NETWORKS = {"crayfish": ("crayfish", "CrayfishYolo")}
+NETWORKS = {
+    "crayfish": ("crayfish", "CrayfishYolo"),
+    "rtmdet-ins": ("rtmdet", "RtmDetIns"),
+    "centreline": ("centreline", "CentrelineNet"),
+    "deeplabcut": ("deeplabcut", "DeepLabCut"),
+    "vitpose": ("vitpose", "VitPose"),
+}
 
 
 def build(network: str, **options: Any) -> nn.Module:

@@ -1,0 +1,38 @@
+"""DeepLabCut 3's ResNet-50 with GroupNorm, under its parameter names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import timm
+from torch import Tensor, nn
+
+POINTS = ("x1", "x2", "y1", "y2")  # as the lobster paper names them
+SCALES: dict[str, Any] = {
+    "paper": {},
+    "small": {"layers": (1, 1, 1, 2), "channels": (32, 32, 32, 64)},
+}
+
+
+def _enlarging(source: int, out: int) -> nn.Module:
+    return nn.ModuleDict({"deconv_layers": nn.Sequential(nn.ConvTranspose2d(source, out, 3, 2))})
+
+
+class DeepLabCut(nn.Module):
+    """Gives a heat map for each point at stride 8, and for each an x and a y offset."""
+
+    def __init__(self, names: Sequence[str] = POINTS, scale: str = "paper") -> None:
+        super().__init__()
+        resnet: Any = timm.create_model(
+            "resnet50_gn", output_stride=16, num_classes=0, **SCALES[scale]
+        )
+        branches = {
+            "heatmap_head": _enlarging(resnet.num_features, len(names)),
+            "locref_head": _enlarging(resnet.num_features, 2 * len(names)),
+        }
+        self.names = list(names)
+        self.backbone: Any = nn.ModuleDict({"model": resnet})
+        self.heads: Any = nn.ModuleDict({"bodypart": nn.ModuleDict(branches)})
+
+    def forward(self, photo: Tensor) -> list[Tensor]:
+        features = self.backbone.model.forward_features(photo)
+        return [branch.deconv_layers(features) for branch in self.heads.bodypart.values()]

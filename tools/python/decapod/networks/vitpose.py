@@ -1,0 +1,85 @@
+"""ViTPose on colour and depth, under the parameter names of its authors' code."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from timm.models.vision_transformer import Block
+from torch import Tensor, nn
+
+# Width, blocks and attention heads, then the width of the deconvolution decoder.
+SCALES = {
+    "small": (64, 2, 2, 32),
+    "s": (384, 12, 12, 256),
+    "b": (768, 12, 12, 256),
+    "l": (1024, 24, 16, 256),
+    "h": (1280, 32, 16, 256),
+}
+SCALES["paper"] = SCALES["h"]
+POINTS = tuple(str(number) for number in range(1, 24))  # 1 is the tip of the rostrum
+SIZE = (256, 192)
+PATCH = 16
+
+
+class _Backbone(nn.Module):
+    def __init__(self, channels: int, width: int, depth: int, heads: int) -> None:
+        super().__init__()
+        norm: Any = partial(nn.LayerNorm, eps=1e-6)
+        tokens = (SIZE[0] // PATCH) * (SIZE[1] // PATCH)
+        self.patch_embed = nn.ModuleDict({"proj": nn.Conv2d(channels, width, PATCH, PATCH, 2)})
+        self.pos_embed = nn.Parameter(0.02 * torch.randn(1, 1 + tokens, width))
+        self.blocks = nn.Sequential(
+            *(Block(width, heads, qkv_bias=True, norm_layer=norm) for _ in range(depth))
+        )
+        self.last_norm = norm(width)
+
+    def forward(self, crop: Tensor) -> Tensor:
+        patches = self.patch_embed["proj"](crop)
+        # There is no class token, but its position is still added, to every token.
+        positions = self.pos_embed[:, 1:] + self.pos_embed[:, :1]
+        tokens = self.last_norm(self.blocks(patches.flatten(2).transpose(1, 2) + positions))
+        return tokens.transpose(1, 2).reshape(patches.shape)
+
+
+def _doubling(source: int, out: int) -> list[nn.Module]:
+    return [nn.ConvTranspose2d(source, out, 4, 2, 1, bias=False), nn.BatchNorm2d(out), nn.ReLU()]
+
+
+def _decoder(kind: str, width: int, hidden: int, points: int) -> nn.Module:
+    if kind == "deconvolution":
+        enlarge = [*_doubling(width, hidden), *_doubling(hidden, hidden)]
+        final = nn.Conv2d(hidden, points, 1)
+    elif kind == "bilinear":
+        enlarge = [nn.ReLU(), nn.Upsample(scale_factor=4, mode="bilinear")]
+        final = nn.Conv2d(width, points, 3, padding=1)
+    else:
+        raise ValueError(f"unknown decoder {kind!r}; choose deconvolution or bilinear")
+    decoder = nn.Sequential()
+    decoder.add_module("deconv_layers", nn.Sequential(*enlarge))
+    decoder.add_module("final_layer", final)
+    return decoder
+
+
+class VitPose(nn.Module):
+    """From a 256x192 crop to a 64x48 heat map for each point.
+
+    With `mirrored`, the converted model also looks at the crop's mirror image, at twice the cost.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str] = POINTS,
+        scale: str = "paper",
+        decoder: str = "deconvolution",
+        depth: bool = True,
+        mirrored: bool = True,
+    ) -> None:
+        super().__init__()
+        width, blocks, heads, hidden = SCALES[scale]
+        self.names, self.depth, self.mirrored = list(names), depth, mirrored
+        self.backbone = _Backbone(4 if depth else 3, width, blocks, heads)
+        self.keypoint_head = _decoder(decoder, width, hidden, len(names))
+
+    def forward(self, crop: Tensor) -> Tensor:
+        return self.keypoint_head(self.backbone(crop))
