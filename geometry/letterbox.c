@@ -22,6 +22,31 @@ dp_letterbox dp_letterbox_fit(int photo_width, int photo_height, int canvas_widt
     return (dp_letterbox){width, height, across / 2, down / 2, width + across, height + down};
 }
 
+static dp_shown shown(int offset, int size, int canvas)
+{
+    int padding = dp_max(offset, 0), first = padding - offset;
+    return (dp_shown){first, dp_min(size - first, canvas - padding), padding};
+}
+
+dp_shown dp_shown_columns(const dp_letterbox *box)
+{
+    return shown(box->left, box->width, box->canvas_width);
+}
+
+dp_shown dp_shown_rows(const dp_letterbox *box)
+{
+    return shown(box->top, box->height, box->canvas_height);
+}
+
+dp_status dp_letterbox_check(const dp_image *photo, const dp_letterbox *box, dp_error *err)
+{
+    if (photo->width < 1 || photo->height < 1 || dp_shown_columns(box).count < 1 ||
+        dp_shown_rows(box).count < 1)
+        return dp_fail(err, DP_BAD_ARGUMENT, "a %dx%d photo cannot fill this %dx%d letterbox",
+                       photo->width, photo->height, box->canvas_width, box->canvas_height);
+    return DP_OK;
+}
+
 /* The two photo columns or rows behind an output one, with weights in OpenCV's 11-bit fixed
  * point. Where a float stands for a double, or bits are shifted away, that is OpenCV's too. */
 typedef struct {
@@ -46,14 +71,15 @@ typedef struct {
     int clear;           /* how many columns lie before the photo's last, with a byte to spare */
 } column_taps;
 
-static column_taps columns_for(dp_pool *pool, int from_size, int count)
+static column_taps columns_for(dp_pool *pool, int from_size, int to_size, dp_shown across)
 {
+    int count = across.count;
     column_taps columns = {.count = count};
     columns.first = dp_pool_take(pool, (size_t)count, sizeof(int));
     columns.second = dp_pool_take(pool, (size_t)count, sizeof(int));
     columns.weight = dp_pool_take(pool, 6 * (size_t)count, sizeof(int16_t));
     for (int x = 0; columns.first && columns.second && columns.weight && x < count; x++) {
-        tap column = tap_for(x, from_size, count, true);
+        tap column = tap_for(across.first + x, from_size, to_size, true);
         columns.first[x] = 3 * column.first;
         columns.second[x] = 3 * column.second;
         columns.clear += column.second < from_size - 1;
@@ -134,14 +160,12 @@ dp_status dp_letterbox_fill(const dp_image *photo, const dp_letterbox *box, uint
                             const float levels[3][256], bool bgr, float *out, int threads,
                             dp_error *err)
 {
-    int width = box->width, right = box->canvas_width - box->left - width;
-    if (photo->width < 1 || photo->height < 1 || width < 1 || box->height < 1 || box->left < 0 ||
-        box->top < 0 || right < 0 || box->top + box->height > box->canvas_height)
-        return dp_fail(err, DP_BAD_ARGUMENT, "a %dx%d photo cannot fill this %dx%d letterbox",
-                       photo->width, photo->height, box->canvas_width, box->canvas_height);
+    DP_TRY(dp_letterbox_check(photo, box, err));
+    dp_shown across = dp_shown_columns(box), down = dp_shown_rows(box);
+    int width = across.count, left = across.padding, right = box->canvas_width - left - width;
     threads = dp_max(threads, 1);
     dp_pool pool = {0};
-    column_taps columns = columns_for(&pool, photo->width, width);
+    column_taps columns = columns_for(&pool, photo->width, box->width, across);
     size_t row_size = dp_align((size_t)width * 3 + 1, 64);
     int16_t *rows = dp_pool_take(&pool, (size_t)threads * 4 * row_size, sizeof *rows);
     if (!rows)
@@ -156,7 +180,7 @@ dp_status dp_letterbox_fill(const dp_image *photo, const dp_letterbox *box, uint
 #pragma omp for schedule(static)
         for (int y = 0; y < box->canvas_height; y++) {
             float *line = out + (size_t)y * (size_t)box->canvas_width * 3;
-            if (y < box->top || y >= box->top + box->height) {
+            if (!dp_within(y - down.padding, down.count)) {
                 write_padding(box->canvas_width, levels, pad, line);
                 continue;
             }
@@ -164,9 +188,9 @@ dp_status dp_letterbox_fill(const dp_image *photo, const dp_letterbox *box, uint
             const int16_t *upper = resized_row(&cache, photo, row.first, &columns);
             const int16_t *lower = resized_row(&cache, photo, row.second, &columns);
             blend_rows(upper, lower, row, 3 * width, blended);
-            write_padding(box->left, levels, pad, line);
-            write_levels(blended, width, levels, bgr, line + 3 * box->left);
-            write_padding(right, levels, pad, line + 3 * (box->left + width));
+            write_padding(left, levels, pad, line);
+            write_levels(blended, width, levels, bgr, line + 3 * left);
+            write_padding(right, levels, pad, line + 3 * (left + width));
         }
     }
     return dp_pool_close(&pool, err);

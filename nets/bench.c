@@ -29,18 +29,18 @@ static dp_status prepare(workload *work, const dp_bench_options *options, dp_err
     const dp_context_options *size = dp_context_settings(work->runner->context);
     work->photo_width = photo ? photo->width : size->width;
     work->photo_height = photo ? photo->height : size->height;
-    return model->role == DP_SEGMENTER ? DP_OK : dp_blank_outputs(work->runner, work->outputs, err);
+    return work->runner->head ? DP_OK : dp_blank_outputs(work->runner, work->outputs, err);
 }
 
 static dp_status run_once(workload *work, double *ms, dp_error *err)
 {
     const dp_model_info *model = &work->runner->model->info;
     double start = dp_now_ms();
-    if (model->role == DP_SEGMENTER) {
+    if (work->runner->head) {
         dp_objects objects;
         DP_TRY(dp_detect_in_tensor(work->runner, work->inputs, work->photo_width,
                                    work->photo_height, DP_MODELS_OWN_SCORE, &objects, err));
-        work->objects = objects.count;
+        work->objects = model->role == DP_CLASSIFIER ? -1 : objects.count;
         dp_objects_free(&objects);
     } else {
         DP_TRY(dp_run(work->runner, work->inputs, model->input_count, work->outputs, err));

@@ -3,34 +3,77 @@
 #include <stdlib.h>
 
 #include "engine/exchange.h"
-#include "nets/heads/segment.h"
+#include "geometry/antialias.h"
+#include "geometry/placement.h"
+#include "nets/heads/head.h"
 
-static dp_status check_request(const dp_runner *runner, int width, int height, dp_error *err)
+static dp_status frame(const dp_model *model, dp_placement canvas, int width, int height,
+                       dp_framing *out, dp_error *err)
 {
-    if (runner->model->info.role != DP_SEGMENTER)
-        return dp_fail(err, DP_BAD_ARGUMENT, "the model takes raw tensors, not photos");
     if (!dp_within(width - 1, DP_IMAGE_MAX_SIDE) || !dp_within(height - 1, DP_IMAGE_MAX_SIDE))
         return dp_fail(err, DP_BAD_ARGUMENT, "a photo cannot be %dx%d", width, height);
-    return DP_OK;
+    canvas.fit = model->photo.fit;
+    canvas.resize[0] = model->photo.resize[0];
+    canvas.resize[1] = model->photo.resize[1];
+    canvas.crop_rounds_down = model->photo.crop_rounds_down;
+    *out = (dp_framing){.photo_width = width, .photo_height = height};
+    return dp_place(&canvas, width, height, &out->box, err);
+}
+
+static dp_status fill(const dp_image *photo, dp_letterbox box, const dp_preprocessing *rules,
+                      int threads, float *out, dp_error *err)
+{
+    dp_image shown = {0};
+    dp_status status = DP_OK;
+    if (rules->filter != DP_OPENCV_LINEAR) {
+        status =
+            dp_antialias(photo, &box, rules->filter == DP_PILLOW_BICUBIC, threads, &shown, err);
+        photo = &shown;
+        box = (dp_letterbox){shown.width,        shown.height,     dp_max(box.left, 0),
+                             dp_max(box.top, 0), box.canvas_width, box.canvas_height};
+    }
+    if (status == DP_OK)
+        status = dp_letterbox_fill(photo, &box, (uint8_t)rules->pad_value, rules->levels,
+                                   rules->bgr, out, threads, err);
+    dp_image_free(&shown);
+    return status;
 }
 
 static dp_status take_photo(dp_runner *runner, const dp_image *photo, dp_framing *framing,
                             dp_error *err)
 {
-    DP_TRY(check_request(runner, photo->width, photo->height, err));
-    const dp_graph *graph = &runner->model->graph;
-    const dp_preprocessing *rules = &runner->model->photo;
-    dp_letterbox box = dp_letterbox_fit(photo->width, photo->height, graph->width, graph->height,
-                                        rules->padding == DP_PAD_TO_STEP ? graph->size_step : 0);
-    *framing = (dp_framing){box, photo->width, photo->height};
-    DP_TRY(dp_runner_resize(runner, box.canvas_height, box.canvas_width, err));
+    const dp_model *model = runner->model;
+    if (!model->info.takes_photos)
+        return dp_fail(err, DP_BAD_ARGUMENT, "the model takes raw tensors, not photos");
+    dp_placement canvas = {.canvas_width = model->graph.width,
+                           .canvas_height = model->graph.height,
+                           .step = model->photo.pads_to_step ? model->graph.size_step : 0};
+    DP_TRY(frame(model, canvas, photo->width, photo->height, framing, err));
+    DP_TRY(dp_runner_resize(runner, framing->box.canvas_height, framing->box.canvas_width, err));
 
     const dp_tensor *input = dp_context_input(runner->context, 0);
     dp_stage_begin(&runner->trace, "letterbox");
-    dp_status status =
-        dp_letterbox_fill(photo, &box, (uint8_t)rules->pad_value, rules->levels, rules->bgr,
-                          input->data, dp_context_settings(runner->context)->threads, err);
+    dp_status status = fill(photo, framing->box, &model->photo,
+                            dp_context_settings(runner->context)->threads, input->data, err);
     dp_stage_end(&runner->trace, "letterbox", input->data, dp_elements(input) * sizeof(float));
+    return status;
+}
+
+/* Runs the network on the input that is in place. */
+static dp_status decode(dp_runner *runner, const dp_framing *framing, double min_score,
+                        dp_objects *out, dp_error *err)
+{
+    if (!runner->head)
+        return dp_fail(err, DP_BAD_ARGUMENT, "the model gives raw tensors, not objects or classes");
+    dp_stage_begin(&runner->trace, "network");
+    dp_context_start(runner->context);
+    if (runner->dense)
+        dp_context_complete(runner->context);
+    dp_stage_end(&runner->trace, "network", NULL, 0);
+    dp_status status = runner->head->decode(
+        runner, framing, min_score < 0 ? runner->rules.min_score : min_score, out, err);
+    if (status != DP_OK)
+        dp_objects_free(out);
     return status;
 }
 
@@ -40,7 +83,7 @@ dp_status dp_detect(dp_runner *runner, const dp_image *photo, double min_score, 
     *out = (dp_objects){0};
     dp_framing framing;
     DP_TRY(take_photo(runner, photo, &framing, err));
-    return dp_segment(runner, &framing, min_score, out, err);
+    return decode(runner, &framing, min_score, out, err);
 }
 
 dp_status dp_photo_to_tensor(dp_runner *runner, const dp_image *photo, dp_array *out, dp_error *err)
@@ -59,21 +102,23 @@ dp_status dp_detect_in_tensor(dp_runner *runner, const dp_array *tensor, int pho
                               int photo_height, double min_score, dp_objects *out, dp_error *err)
 {
     *out = (dp_objects){0};
-    DP_TRY(check_request(runner, photo_width, photo_height, err));
     DP_TRY(dp_runner_accept(runner, tensor, 1, err));
     const dp_tensor *input = dp_context_input(runner->context, 0);
+    dp_placement canvas = {.canvas_width = input->w, .canvas_height = input->h};
+    dp_framing framing;
+    DP_TRY(frame(runner->model, canvas, photo_width, photo_height, &framing, err));
     dp_stage_begin(&runner->trace, "input");
     dp_context_put(runner->context, 0, tensor->values);
     dp_stage_end(&runner->trace, "input", NULL, 0);
-    dp_framing framing = {dp_letterbox_fit(photo_width, photo_height, input->w, input->h, 0),
-                          photo_width, photo_height};
-    return dp_segment(runner, &framing, min_score, out, err);
+    return decode(runner, &framing, min_score, out, err);
 }
 
 void dp_objects_free(dp_objects *objects)
 {
-    for (int i = 0; i < objects->count; i++)
+    for (int i = 0; i < objects->count; i++) {
         dp_mask_free(&objects->items[i].mask);
+        free(objects->items[i].keypoints);
+    }
     free(objects->items);
     *objects = (dp_objects){0};
 }

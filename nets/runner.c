@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/exchange.h"
+#include "nets/heads/head.h"
 
 _Static_assert((int)DP_ARRAY_MAX_RANK == (int)DP_MAX_RANK, "an array holds any port's shape");
 
@@ -19,9 +20,13 @@ dp_status dp_runner_create(const dp_model *model, const dp_runner_options *optio
         runner->trace = *given.trace;
     dp_context_options settings = {
         .threads = given.threads, .isa = given.isa, .trace = &runner->trace};
-    dp_status status = dp_context_create(&model->graph, &settings, &runner->context, err);
+    dp_status status = dp_head_attach(runner, err);
+    if (status == DP_OK)
+        status = dp_context_create(&model->graph, &settings, &runner->context, err);
+    if (status == DP_OK)
+        status = dp_head_check(runner, err);
     if (status != DP_OK) {
-        free(runner);
+        dp_runner_free(runner);
         *out = NULL;
     }
     return status;
@@ -29,8 +34,10 @@ dp_status dp_runner_create(const dp_model *model, const dp_runner_options *optio
 
 void dp_runner_free(dp_runner *runner)
 {
-    if (runner)
-        dp_context_free(runner->context);
+    if (!runner)
+        return;
+    dp_context_free(runner->context);
+    free(runner->settings);
     free(runner);
 }
 
@@ -41,13 +48,12 @@ dp_status dp_runner_resize(dp_runner *runner, int height, int width, dp_error *e
         return DP_OK;
     settings.height = height;
     settings.width = width;
-    dp_context *resized;
-    DP_TRY(dp_context_create(&runner->model->graph, &settings, &resized, err));
-    dp_status status =
-        dp_role_check(runner->model, dp_context_plan(resized)->shapes.steps, height, width, err);
-    dp_context_free(status == DP_OK ? runner->context : resized);
+    dp_runner resized = *runner;
+    DP_TRY(dp_context_create(&runner->model->graph, &settings, &resized.context, err));
+    dp_status status = dp_head_check(&resized, err);
+    dp_context_free(status == DP_OK ? runner->context : resized.context);
     if (status == DP_OK)
-        runner->context = resized;
+        runner->context = resized.context;
     return status;
 }
 

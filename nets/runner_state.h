@@ -3,6 +3,7 @@
 #define DP_RUNNER_STATE_H
 
 #include "engine/context.h"
+#include "geometry/letterbox.h"
 #include "nets/runner.h"
 #include "weights/contents.h"
 
@@ -11,6 +12,11 @@ struct dp_runner {
     dp_context *context;
     dp_trace trace;
     bool dense;
+
+    const struct dp_head *head; /* NULL for plain tensors */
+    dp_postprocessing rules;    /* the model's, unless a pipeline has changed them */
+    int levels;                 /* of a detector's outputs */
+    void *settings;             /* the head's own */
 };
 
 /* After a failure the runner still works, at its old size. */

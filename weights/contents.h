@@ -5,19 +5,20 @@
 #include "weights/model.h"
 #include "weights/safetensors.h"
 
-enum { DP_PAD_TO_SIZE, DP_PAD_TO_STEP };
+enum { DP_OPENCV_LINEAR, DP_PILLOW_BILINEAR, DP_PILLOW_BICUBIC };
 
-/* The photo is scaled to fit the model's size, centred and padded. */
+/* How a photo becomes the network's input. */
 typedef struct {
-    int padding, pad_value, bgr;
+    int fit; /* in the order of geometry/placement.h, which explains the next two as well */
+    int resize[2], crop_rounds_down;
+    int filter, pads_to_step, pad_value, bgr;
     float levels[3][256]; /* what each byte becomes, for each of the network's channels */
 } dp_preprocessing;
 
-/* A segmenter's outputs are these for each level, and then its prototypes. */
-enum { DP_SCORES, DP_BOXES, DP_COEFFICIENTS, DP_OUTPUTS_PER_LEVEL };
-
 typedef struct {
-    int levels, max_objects, class_agnostic;
+    const char *kind; /* with the role, picks the head */
+    json_t *fields;   /* all of them, for a head that has its own */
+    int max_objects, class_agnostic;
     double min_score, max_overlap;
 } dp_postprocessing;
 
@@ -29,16 +30,11 @@ struct dp_model {
 
     dp_safetensors file;
     json_t *description;
-    const char **class_names;
+    const char **class_names, **keypoint_names;
     char hash[17];
 };
 
 /* Reads the role and what goes with it, once the graph is there. */
 dp_status dp_role_read(dp_model *model, dp_error *err);
-
-/* Checks that a graph's tensors at one size are what its role expects. */
-struct dp_step;
-dp_status dp_role_check(const dp_model *model, const struct dp_step *steps, int height, int width,
-                        dp_error *err);
 
 #endif

@@ -57,6 +57,7 @@ void dp_model_free(dp_model *model)
     json_decref(model->description);
     dp_safetensors_close(&model->file);
     free(model->class_names);
+    free(model->keypoint_names);
     free(model);
 }
 

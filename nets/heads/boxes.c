@@ -3,21 +3,34 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/base/exact.h"
-
-dp_status dp_fail_not_finite(dp_error *err)
+const dp_tensor *dp_level_output(const dp_runner *runner, int level, int output)
 {
-    return dp_fail(err, DP_BAD_DATA, "the network gave NaN or infinity");
+    return dp_context_output(runner->context, level * runner->head->outputs_per_level + output);
 }
 
-static const dp_tensor *level_output(const dp_runner *runner, int level, int output)
+int dp_stride_of(const dp_runner *runner, const dp_tensor *map)
 {
-    return dp_context_output(runner->context, level * DP_OUTPUTS_PER_LEVEL + output);
+    const dp_context_options *size = dp_context_settings(runner->context);
+    int stride = size->height / map->h;
+    return size->height % map->h == 0 && size->width == (int64_t)stride * map->w ? stride : 0;
 }
 
-static float sigmoid(float logit)
+bool dp_levels_fit(const dp_runner *runner, const int *channels, int more)
 {
-    return (float)(1 / (1 + dp_exp(-logit)));
+    const dp_graph *graph = &runner->model->graph;
+    int each = runner->head->outputs_per_level;
+    bool fits = runner->levels > 0 && runner->model->info.class_count > 0 &&
+                graph->output_count == runner->levels * each + more;
+    for (int level = 0; fits && level < runner->levels; level++) {
+        int stride = dp_stride_of(runner, dp_level_output(runner, level, DP_SCORES));
+        fits = stride > 0 && graph->outputs[level * each + DP_SCORES].demand == DP_EVERYWHERE;
+        for (int i = 0; fits && i < each; i++) {
+            const dp_tensor *map = dp_level_output(runner, level, i);
+            fits = dp_stride_of(runner, map) == stride &&
+                   (channels[i] ? map->c == channels[i] : map->c % 4 == 0);
+        }
+    }
+    return fits;
 }
 
 /* The largest logit that does not pass, so that the thousands of empty cells need no exp. */
@@ -26,7 +39,7 @@ static float passing_logit(double min_score)
     float failing = -200, passing = 200;
     for (int i = 0; i < 48; i++) {
         float middle = (failing + passing) / 2;
-        *(sigmoid(middle) > (float)min_score ? &passing : &failing) = middle;
+        *(dp_sigmoid(middle) > (float)min_score ? &passing : &failing) = middle;
     }
     return failing;
 }
@@ -58,7 +71,7 @@ static bool scan_level(const dp_tensor *scores, int level, float floor, dp_candi
             while (logits[class_index] != best)
                 class_index++;
             out->items[out->count++] =
-                (dp_candidate){level, y, x, class_index, .score = sigmoid(best)};
+                (dp_candidate){level, y, x, class_index, .score = dp_sigmoid(best)};
         }
     }
     return finite;
@@ -68,60 +81,36 @@ dp_status dp_find_candidates(const dp_runner *runner, double min_score, dp_candi
                              dp_error *err)
 {
     size_t cells = 1;
-    for (int level = 0; level < runner->model->head.levels; level++) {
-        const dp_tensor *scores = level_output(runner, level, DP_SCORES);
+    for (int level = 0; level < runner->levels; level++) {
+        const dp_tensor *scores = dp_level_output(runner, level, DP_SCORES);
         cells += (size_t)scores->h * scores->w;
     }
     *out = (dp_candidates){.items = malloc(cells * sizeof *out->items)};
     if (!out->items)
         return dp_out_of_memory(err);
     float floor = passing_logit(min_score);
-    for (int level = 0; level < runner->model->head.levels; level++)
-        if (!scan_level(level_output(runner, level, DP_SCORES), level, floor, out))
+    for (int level = 0; level < runner->levels; level++)
+        if (!scan_level(dp_level_output(runner, level, DP_SCORES), level, floor, out))
             return dp_fail_not_finite(err);
-    qsort(out->items, (size_t)out->count, sizeof *out->items, surest_first);
+    dp_sort_candidates(out);
     return DP_OK;
+}
+
+void dp_sort_candidates(dp_candidates *candidates)
+{
+    qsort(candidates->items, (size_t)candidates->count, sizeof *candidates->items, surest_first);
 }
 
 void dp_want_at_candidates(dp_runner *runner, const dp_candidates *candidates, int output)
 {
     for (const dp_candidate *c = candidates->items; c < candidates->items + candidates->count; c++)
-        dp_context_want(runner->context, c->level * DP_OUTPUTS_PER_LEVEL + output,
+        dp_context_want(runner->context, c->level * runner->head->outputs_per_level + output,
                         (dp_rect){c->y, c->x, c->y + 1, c->x + 1});
 }
 
 const float *dp_candidate_values(const dp_runner *runner, const dp_candidate *candidate, int output)
 {
-    return dp_pixel(level_output(runner, candidate->level, output), candidate->y, candidate->x);
-}
-
-/* A side's distance is the expectation of a softmax over whole numbers of cells. */
-static double expected_bin(const float *logits, int bins)
-{
-    double largest = logits[0], total = 0, moment = 0;
-    for (int bin = 1; bin < bins; bin++)
-        largest = logits[bin] > largest ? logits[bin] : largest;
-    for (int bin = 0; bin < bins; bin++) {
-        double weight = dp_exp(logits[bin] - largest);
-        total += weight;
-        moment += weight * bin;
-    }
-    return moment / total;
-}
-
-dp_status dp_decode_boxes(const dp_runner *runner, dp_candidates *candidates, dp_error *err)
-{
-    for (dp_candidate *c = candidates->items; c < candidates->items + candidates->count; c++) {
-        const dp_tensor *map = level_output(runner, c->level, DP_BOXES);
-        int bins = map->c / 4, stride = dp_context_settings(runner->context)->height / map->h;
-        double sides[4], x = c->x + 0.5, y = c->y + 0.5;
-        for (int side = 0; side < 4; side++)
-            if (isnan(sides[side] = expected_bin(dp_pixel(map, c->y, c->x) + side * bins, bins)))
-                return dp_fail_not_finite(err);
-        c->box = (dp_box){(float)((x - sides[0]) * stride), (float)((y - sides[1]) * stride),
-                          (float)((x + sides[2]) * stride), (float)((y + sides[3]) * stride)};
-    }
-    return DP_OK;
+    return dp_pixel(dp_level_output(runner, candidate->level, output), candidate->y, candidate->x);
 }
 
 static float area(dp_box box)
@@ -156,17 +145,45 @@ void dp_suppress(const dp_postprocessing *rules, dp_candidates *candidates)
     candidates->count = kept;
 }
 
-static float unframe(float at, int padding, int resized, int side)
+static dp_status find_boxes(const dp_detector *steps, dp_runner *runner, double min_score,
+                            dp_candidates *found, dp_error *err)
 {
-    float place = (at - (float)padding) / (float)((double)resized / side);
-    return place < 0 ? 0 : place > (float)side ? (float)side : place;
+    dp_stage_begin(&runner->trace, "boxes");
+    dp_status status = dp_find_candidates(runner, min_score, found, err);
+    if (status == DP_OK) {
+        dp_want_at_candidates(runner, found, DP_BOXES);
+        dp_context_compute(runner->context);
+        status = steps->boxes(runner, min_score, found, err);
+    }
+    dp_stage_end(&runner->trace, "boxes", found->items, found->count * sizeof *found->items);
+    DP_TRY(status);
+
+    dp_stage_begin(&runner->trace, "suppression");
+    dp_suppress(&runner->rules, found);
+    dp_stage_end(&runner->trace, "suppression", found->items, found->count * sizeof *found->items);
+    return DP_OK;
 }
 
-dp_box dp_box_in_photo(dp_box box, const dp_framing *framing)
+static dp_status make_objects(const dp_candidates *kept, const dp_framing *framing, dp_objects *out,
+                              dp_error *err)
 {
-    const dp_letterbox *fit = &framing->box;
-    return (dp_box){unframe(box.x1, fit->left, fit->width, framing->photo_width),
-                    unframe(box.y1, fit->top, fit->height, framing->photo_height),
-                    unframe(box.x2, fit->left, fit->width, framing->photo_width),
-                    unframe(box.y2, fit->top, fit->height, framing->photo_height)};
+    if (!(out->items = calloc((size_t)kept->count + 1, sizeof *out->items)))
+        return dp_out_of_memory(err);
+    for (const dp_candidate *c = kept->items; c < kept->items + kept->count; c++)
+        out->items[out->count++] =
+            (dp_object){c->class_index, c->score, .box = dp_box_in_photo(c->box, framing)};
+    return DP_OK;
+}
+
+dp_status dp_decode_objects(const dp_detector *steps, dp_runner *runner, const dp_framing *framing,
+                            double min_score, dp_objects *out, dp_error *err)
+{
+    dp_candidates found;
+    dp_status status = find_boxes(steps, runner, min_score, &found, err);
+    if (status == DP_OK)
+        status = make_objects(&found, framing, out, err);
+    if (status == DP_OK && found.count > 0 && steps->finish)
+        status = steps->finish(runner, &found, framing, out, err);
+    free(found.items);
+    return status;
 }

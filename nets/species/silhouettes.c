@@ -116,6 +116,7 @@ dp_status dp_find_silhouettes(dp_runner *runner, const dp_image *photo, const dp
     dp_status status;
     if (runner) {
         dp_objects objects;
+        runner->rules.class_agnostic = true; /* one animal has one pose */
         DP_TRY(dp_detect(runner, photo, DP_MODELS_OWN_SCORE, &objects, err));
         status = from_objects(&objects, &runner->model->info, photo, trace, out, err);
         dp_objects_free(&objects);

@@ -35,16 +35,23 @@ static json_t *shapes(const dp_runner *runner, int count,
     return list;
 }
 
+static json_t *names(const char *const *texts, int count)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(list, json_string(texts[i]));
+    return list;
+}
+
 static json_t *describe_model(const dp_model *model, const dp_runner *runner)
 {
     const dp_model_info *info = dp_model_describe(model);
     dp_workload load = dp_runner_workload(runner);
-    json_t *classes = json_array();
-    for (int i = 0; i < info->class_count; i++)
-        json_array_append_new(classes, json_string(info->class_names[i]));
-    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:i, s:I, s:f, s:f}", "hash", info->hash,
-                     "role", info->role_name, "note", cli_json_text(info->note), "classes", classes,
-                     "inputs", shapes(runner, info->input_count, dp_runner_input), "size_step",
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:i, s:I, s:f, s:f}", "hash",
+                     info->hash, "role", info->role_name, "note", cli_json_text(info->note),
+                     "classes", names(info->class_names, info->class_count), "keypoints",
+                     names(info->keypoint_names, info->keypoint_count), "inputs",
+                     shapes(runner, info->input_count, dp_runner_input), "size_step",
                      info->size_step ? json_integer(info->size_step) : json_null(), "outputs",
                      shapes(runner, info->output_count, dp_runner_output), "nodes",
                      info->node_count, "weights", (json_int_t)load.weights, "gflop",

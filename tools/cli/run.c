@@ -9,9 +9,10 @@
 
 static const char HELP[] =
     "usage: decapod run MODEL PHOTO|FOLDER|-... [--score MIN] [-o FILE] [OPTION]...\n"
-    "       decapod run MODEL INPUT.npy... --tensors OUT.safetensors [OPTION]...\n"
-    "Writes a JSON line for each photo with the objects in it, or a model's raw outputs.\n\n"
-    "  --score MIN        keep objects that score above this; default: the model's own\n"
+    "       decapod run MODEL PHOTO|INPUT.npy... --tensors OUT.safetensors [OPTION]...\n"
+    "Writes a JSON line for each photo with its objects or likeliest classes, or else a\n"
+    "model's raw outputs.\n\n"
+    "  --score MIN        keep what scores above this; default: the model's own\n"
     "  -o, --output FILE  default: standard output\n"
     "  --tensors FILE     gets output0, output1, ... in PyTorch's shape and order\n"
     "  --dense            compute all of the network, not only what the objects need\n" RUNNING_HELP
@@ -39,23 +40,44 @@ static json_t *polygon_of(const dp_outline *outline)
     return polygon;
 }
 
-static dp_status describe(const dp_object *object, const dp_model *model, json_t *list,
-                          dp_error *err)
+static dp_status add_mask(const dp_mask *mask, json_t *entry, dp_error *err)
 {
     dp_outline outline;
-    DP_TRY(dp_outline_trace(&object->mask, &outline, err));
-    const dp_box *box = &object->box;
-    json_t *entry =
-        json_pack("{s:i, s:s, s:f, s:[ffff], s:I, s:o}", "class", object->class_index, "name",
-                  dp_model_describe(model)->class_names[object->class_index], "score",
-                  object->score, "box", box->x1, box->y1, box->x2, box->y2, "area_px",
-                  (json_int_t)dp_mask_area(&object->mask), "polygon", polygon_of(&outline));
+    DP_TRY(dp_outline_trace(mask, &outline, err));
+    json_t *shape = json_pack("{s:I, s:o}", "area_px", (json_int_t)dp_mask_area(mask), "polygon",
+                              polygon_of(&outline));
     dp_outline_free(&outline);
-    return json_array_append_new(list, entry) ? dp_out_of_memory(err) : DP_OK;
+    return json_object_update_new(entry, shape) ? dp_out_of_memory(err) : DP_OK;
+}
+
+static json_t *keypoints_of(const dp_keypoint *points, int count)
+{
+    json_t *list = json_array();
+    for (const dp_keypoint *p = points; p < points + count; p++)
+        json_array_append_new(list, json_pack("[fff]", p->x, p->y, p->score));
+    return list;
+}
+
+static dp_status describe(const dp_object *object, const dp_model_info *model, json_t *list,
+                          dp_error *err)
+{
+    const dp_box *box = &object->box;
+    json_t *corners = model->role == DP_CLASSIFIER
+                          ? NULL
+                          : json_pack("[ffff]", box->x1, box->y1, box->x2, box->y2);
+    json_t *keypoints =
+        object->keypoints ? keypoints_of(object->keypoints, model->keypoint_count) : NULL;
+    json_t *entry = json_pack("{s:i, s:s, s:f, s:o*, s:o*}", "class", object->class_index, "name",
+                              model->class_names[object->class_index], "score", object->score,
+                              "box", corners, "keypoints", keypoints);
+    if (json_array_append_new(list, entry))
+        return dp_out_of_memory(err);
+    return object->mask.pixels ? add_mask(&object->mask, entry, err) : DP_OK;
 }
 
 static void run_photo(request *job, const char *path)
 {
+    const dp_model_info *model = dp_model_describe(job->model);
     dp_image photo;
     dp_objects objects = {0};
     dp_error err;
@@ -64,11 +86,12 @@ static void run_photo(request *job, const char *path)
     if (status == DP_OK && dp_detect(job->runner, &photo, job->min_score, &objects, &err))
         status = dp_fail_in(&err, DP_BAD_DATA, "%s", path);
     for (int i = 0; i < objects.count && status == DP_OK; i++)
-        status = describe(&objects.items[i], job->model, list, &err);
+        status = describe(&objects.items[i], model, list, &err);
 
     json_t *line = status == DP_OK
                        ? json_pack("{s:o, s:i, s:i, s:O}", "image", cli_json_text(path), "width",
-                                   photo.width, "height", photo.height, "objects", list)
+                                   photo.width, "height", photo.height,
+                                   model->role == DP_CLASSIFIER ? "classes" : "objects", list)
                        : json_pack("{s:o, s:o}", "image", cli_json_text(path), "error",
                                    cli_json_text(err.message));
     if (status != DP_OK)
@@ -82,10 +105,14 @@ static void run_photo(request *job, const char *path)
 
 static dp_status run_photos(request *job, char **paths, int count, dp_error *err)
 {
-    if (cli_has_extension(paths[0], ".npy") ||
-        dp_model_describe(job->model)->role == DP_PLAIN_TENSORS)
+    const dp_model_info *model = dp_model_describe(job->model);
+    if (cli_has_extension(paths[0], ".npy") || !model->takes_photos)
         return dp_fail(err, DP_BAD_ARGUMENT,
                        "%s: to run it on raw tensors, give INPUT.npy and --tensors OUT.safetensors",
+                       job->model_path);
+    if (model->role == DP_PLAIN_TENSORS)
+        return dp_fail(err, DP_BAD_ARGUMENT,
+                       "%s: it has no objects or classes; give --tensors OUT.safetensors",
                        job->model_path);
     DP_TRY(cli_list_photos(paths, count, &job->photos, err));
     DP_TRY(cli_spare_photos(job->output_path, &job->photos, err));
@@ -95,11 +122,24 @@ static dp_status run_photos(request *job, char **paths, int count, dp_error *err
     return DP_OK;
 }
 
+static dp_status load_inputs(request *job, char **paths, int count, dp_error *err)
+{
+    if (count > 1 || cli_has_extension(paths[0], ".npy") ||
+        !dp_model_describe(job->model)->takes_photos)
+        return cli_load_inputs(paths, count, job->runner, &job->inputs, err);
+    dp_image photo;
+    DP_TRY(cli_load_photo(paths[0], &photo, err));
+    job->inputs.count = 1;
+    dp_status status = dp_photo_to_tensor(job->runner, &photo, job->inputs.items, err);
+    dp_image_free(&photo);
+    return status == DP_OK ? DP_OK : dp_fail_in(err, status, "%s", paths[0]);
+}
+
 static dp_status run_tensors(request *job, char **paths, int count, dp_error *err)
 {
     for (int i = 0; i < count; i++)
         DP_TRY(cli_output_spare(job->output_path, paths[i], err));
-    DP_TRY(cli_load_inputs(paths, count, job->runner, &job->inputs, err));
+    DP_TRY(load_inputs(job, paths, count, err));
     cli_arrays *outputs = &job->outputs;
     for (; outputs->count < dp_model_describe(job->model)->output_count; outputs->count++) {
         dp_array *array = &outputs->items[outputs->count];

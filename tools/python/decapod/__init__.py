@@ -9,15 +9,16 @@ if TYPE_CHECKING:
     from decapod import networks
     from decapod.convert.errors import ConversionError
     from decapod.convert.export import export
+    from decapod.convert.photo import Photo
 
-__all__ = ["ConversionError", "DecapodError", "Model", "export", "load", "networks"]
+__all__ = ["ConversionError", "DecapodError", "Model", "Photo", "export", "load", "networks"]
 
 
 def __getattr__(name: str) -> Any:
     """Import PyTorch only for those who use it: running a model needs NumPy alone."""
     if name == "networks":
         return importlib.import_module("decapod.networks")
-    homes = {"export": "export", "ConversionError": "errors"}
+    homes = {"export": "export", "ConversionError": "errors", "Photo": "photo"}
     if name not in homes:
         raise AttributeError(f"module 'decapod' has no attribute {name!r}")
     return getattr(importlib.import_module(f"decapod.convert.{homes[name]}"), name)

@@ -52,7 +52,6 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument(
         "--pad-to",
         choices=["size", "step"],
-        default="size",
         help="pad photos to the whole size, or only to a multiple of the network's stride",
     )
     convert.add_argument("--fp16", action="store_true", help="halve the file; sums stay fp32")

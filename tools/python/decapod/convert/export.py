@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -11,11 +12,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from decapod.convert import file, sizes, verify, yolo
+from decapod.convert import file, sizes, verify
+from decapod.convert.cut import Classifier, Cut, Whole
 from decapod.convert.errors import ConversionError
 from decapod.convert.fuse import fuse, prune
 from decapod.convert.graph import Graph
 from decapod.convert.lower import lower
+from decapod.convert.photo import Photo
+from decapod.convert.yolo import cut_ultralytics, is_ultralytics
 
 # Steps of height and width from the example's size at which a flexible model is checked too.
 OTHER_SIZES = ((-1, 2), (3, -2))
@@ -81,6 +85,20 @@ def _write_checked(
     return verify.check(path, module, trials, verify.FP16_TOLERANCE) if fp16 else error
 
 
+def _cut_of(module: nn.Module, role: str | None, size: Sequence[int]) -> Cut:
+    if role not in (None, "classifier", "tensors"):
+        raise ConversionError(f"a module can be given the role classifier or tensors, not {role!r}")
+    if role == "tensors":
+        return Whole(module)
+    if isinstance(module, Cut):
+        return module
+    if callable(own := getattr(module, "decapod_cut", None)):
+        return own()
+    if is_ultralytics(module):
+        return cut_ultralytics(module, size)
+    return Classifier(module) if role else Whole(module)
+
+
 def export(
     module: nn.Module,
     example_input: Tensor | Sequence[Tensor],
@@ -89,13 +107,17 @@ def export(
     fp16: bool = False,
     classes: Sequence[str] = (),
     note: str = "",
-    pad_to: str = "size",
+    role: str | None = None,
+    photo: Photo | None = None,
+    pad_to: str | None = None,
 ) -> float:
     """Convert `module` and return the engine's largest error, as a share of the largest output.
 
     Raises ConversionError, and leaves `path` alone, if an operator cannot be lowered or the engine
-    disagrees with PyTorch. An Ultralytics segmenter brings its own classes and processing; it pads
-    photos to the example's whole size, or with `pad_to="step"` to a multiple of its stride.
+    disagrees with PyTorch. Our own networks and those of Ultralytics, timm and transformers bring
+    their role, classes and pre-processing, which `classes` and `photo` replace. Any other module
+    gives plain tensors, unless `role` is "classifier". With `pad_to="step"`, photos are padded only
+    to a multiple of the network's stride.
     """
     examples = [example_input] if isinstance(example_input, Tensor) else example_input
     if not all(isinstance(x, Tensor) and x.is_floating_point() for x in examples):
@@ -105,19 +127,19 @@ def export(
     if not target.parent.is_dir():
         raise FileNotFoundError(f"{target}: there is no folder {target.parent}")
 
-    cut = yolo.CutSegmenter(module) if yolo.is_ultralytics(module) else None
+    height, width = inputs[0].shape[2:] if inputs[0].dim() == 4 else (0, 0)
+    cut = _cut_of(module, role, (height, width))
+    photo = photo or cut.photo
+    if photo and pad_to:
+        photo = dataclasses.replace(photo, pad_to=pad_to)
     with (
-        _for_inference(cut or module) as network,
+        _for_inference(cut.traced()) as network,
         tempfile.TemporaryDirectory(prefix=".decapod-", dir=target.parent) as folder,
     ):
         graph = _lowered(network, inputs)
-        height, width = inputs[0].shape[2:] if inputs[0].dim() == 4 else (0, 0)
-        facts = {"role": "tensors", "note": note, "classes": list(classes), "height": height}
-        facts |= {"width": width, "size_step": _learn_size_step(network, inputs, graph)}
-        if cut:
-            facts |= cut.facts(pad_to)
-            for port, (name, demand) in zip(graph.outputs, cut.outputs(), strict=True):
-                port.name, port.demand = name, demand
+        cut.label(graph)
+        facts = cut.facts(graph, classes, photo) | {"note": note, "height": height, "width": width}
+        facts["size_step"] = _learn_size_step(network, inputs, graph)
         fuse(graph)
         draft = Path(folder) / target.name
         error = _write_checked(draft, graph, facts, network, inputs, fp16)
