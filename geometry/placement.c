@@ -36,10 +36,20 @@ static dp_letterbox centred(const dp_placement *rule, int width, int height)
                           rule->canvas_height};
 }
 
+/* torchvision rounds the longer side down. timm, which also covers oblongs, rounds those to even.
+ */
+static dp_letterbox covering(const dp_placement *rule, int width, int height)
+{
+    int64_t side = rule->resize[0], shorter = dp_min(width, height);
+    if (side == rule->resize[1])
+        return centred(rule, (int)(side * width / shorter), (int)(side * height / shorter));
+    double shrinkage = fmin((double)height / rule->resize[0], (double)width / rule->resize[1]);
+    return centred(rule, (int)rint(width / shrinkage), (int)rint(height / shrinkage));
+}
+
 dp_status dp_place(const dp_placement *rule, int photo_width, int photo_height, dp_letterbox *out,
                    dp_error *err)
 {
-    int shorter = dp_min(photo_width, photo_height);
     switch (rule->fit) {
     case DP_LETTERBOX:
         *out = dp_letterbox_fit(photo_width, photo_height, rule->canvas_width, rule->canvas_height,
@@ -52,8 +62,7 @@ dp_status dp_place(const dp_placement *rule, int photo_width, int photo_height, 
         *out = centred(rule, rule->resize[1], rule->resize[0]);
         return DP_OK;
     case DP_SHORTER_SIDE:
-        *out = centred(rule, (int)((int64_t)rule->resize[1] * photo_width / shorter),
-                       (int)((int64_t)rule->resize[0] * photo_height / shorter));
+        *out = covering(rule, photo_width, photo_height);
         return DP_OK;
     default:
         *out = in_corner(rule, photo_width, photo_height);

@@ -8,7 +8,7 @@ enum {
     DP_LETTERBOX,    /* as large as fits, centred; rounds as Ultralytics does */
     DP_TOP_LEFT,     /* as large as fits, in the corner; rounds as MMDetection does */
     DP_STRETCH,      /* to `resize`, then centred */
-    DP_SHORTER_SIDE, /* that side to `resize`, then centred; rounds as torchvision does */
+    DP_SHORTER_SIDE, /* as small as covers `resize`, then centred */
     DP_UNSCALED,     /* as it is, in the corner */
 };
 
@@ -16,7 +16,7 @@ typedef struct {
     int fit;
     int canvas_width, canvas_height;
     int step;             /* if not 0, the canvas is the least multiple of this that will do */
-    int resize[2];        /* height and width; the same twice for the shorter side */
+    int resize[2];        /* height and width */
     int crop_rounds_down; /* else a crop that would start on half a pixel starts on the even one */
 } dp_placement;
 

@@ -13,6 +13,7 @@ typedef struct {
     int class_index;
     float score;
     dp_box box; /* in the network's input */
+    int anchor; /* which of the cell's boxes, if it has several */
 } dp_candidate;
 
 typedef struct {
@@ -44,7 +45,8 @@ const float *dp_candidate_values(const dp_runner *runner, const dp_candidate *ca
 void dp_suppress(const dp_postprocessing *rules, dp_candidates *candidates);
 
 /* A detector's own steps. `boxes` gives each candidate its box from DP_BOXES, which is ready at
- * their cells. `finish`, if any, adds to the objects that were kept, which are one or more. */
+ * their cells; it may replace the list. `finish`, if any, adds to the objects that were kept, which
+ * are one or more. */
 typedef struct {
     dp_status (*boxes)(const dp_runner *runner, double min_score, dp_candidates *candidates,
                        dp_error *err);

@@ -1,6 +1,8 @@
-/* A classifier's head: the softmax of its logits, and the likeliest classes. */
+/* A classifier's likeliest classes. Their scores are the softmax of its logits or, where classes do
+ * not exclude each other, each logit's sigmoid. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "engine/base/exact.h"
 #include "nets/heads/head.h"
@@ -30,12 +32,14 @@ static dp_status decode(dp_runner *runner, const dp_framing *framing, double min
 
     dp_stage_begin(&runner->trace, "classes");
     rank(logits, output->c, runner->rules.max_objects, out);
+    bool exclusive = strcmp(runner->head->kind, "softmax") == 0;
     double largest = logits[out->items[0].class_index], total = 0;
     for (int c = 0; c < output->c; c++)
         total += dp_exp(logits[c] - largest);
     dp_box seen = {0, 0, (float)framing->box.canvas_width, (float)framing->box.canvas_height};
     for (dp_object *top = out->items; top < out->items + out->count; top++) {
-        top->score = (float)(dp_exp(logits[top->class_index] - largest) / total);
+        float logit = logits[top->class_index];
+        top->score = exclusive ? (float)(dp_exp(logit - largest) / total) : dp_sigmoid(logit);
         top->box = dp_box_in_photo(seen, framing);
     }
     while (out->count > 0 && out->items[out->count - 1].score <= (float)min_score)
@@ -52,4 +56,5 @@ static bool fits(const dp_runner *runner)
                          &(dp_tensor){1, 1, .c = model->info.class_count});
 }
 
+const dp_head dp_sigmoid_classifier = {DP_CLASSIFIER, "sigmoid", .fits = fits, .decode = decode};
 const dp_head dp_softmax_classifier = {DP_CLASSIFIER, "softmax", .fits = fits, .decode = decode};

@@ -7,6 +7,8 @@
 
 /* clang-format off */
 #define HEADS(X)                                                                                   \
+    X(dp_anchor_detector)                                                                          \
+    X(dp_sigmoid_classifier)                                                                       \
     X(dp_softmax_classifier)                                                                       \
     X(dp_yolo_detector)                                                                            \
     X(dp_yolo_pose)                                                                                \

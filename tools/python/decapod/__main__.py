@@ -44,7 +44,12 @@ def _parser() -> argparse.ArgumentParser:
 
     convert = verbs.add_parser("convert", help="turn a PyTorch checkpoint into a model file")
     convert.set_defaults(run=_convert)
-    convert.add_argument("checkpoint", type=Path, help="a .pt file; loading it runs its code")
+    convert.add_argument(
+        "checkpoint",
+        type=Path,
+        help="a .pt file, whose loading runs its code; or a timm or transformers model's folder, "
+        "or its OWNER/NAME on the Hugging Face hub",
+    )
     convert.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.safetensors")
     convert.add_argument(
         "--size", type=int, nargs=2, metavar=("H", "W"), help="input size (default: as trained)"

@@ -1,15 +1,28 @@
 """A thin ctypes binding to libdecapod."""
 
 import ctypes
+import dataclasses
 import functools
 import os
 import threading
 import weakref
-from ctypes import POINTER, byref, c_bool, c_char, c_char_p, c_int, c_void_p
+from ctypes import (
+    POINTER,
+    byref,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_size_t,
+    c_void_p,
+)
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.ctypeslib import as_array
 from numpy.typing import ArrayLike, NDArray
 
 ISAS = ("best", "portable", "avx2", "avx512", "neon")
@@ -38,7 +51,40 @@ class _ModelInfo(ctypes.Structure):
         ("class_names", POINTER(c_char_p)),
         ("input_count", c_int),
         ("output_count", c_int),
+        ("sizes", c_int * 4),
+        ("keypoint_count", c_int),
+        ("keypoint_names", POINTER(c_char_p)),
     )
+
+
+class _Image(ctypes.Structure):
+    _fields_ = (("width", c_int), ("height", c_int), ("stride", c_size_t), ("pixels", c_void_p))
+
+
+class _Object(ctypes.Structure):
+    _fields_ = (
+        ("class_index", c_int),
+        ("score", c_float),
+        ("box", c_float * 4),
+        ("window", c_int * 4),
+        ("mask", POINTER(c_bool)),
+        ("keypoints", POINTER(c_float)),
+    )
+
+
+class _Objects(ctypes.Structure):
+    _fields_ = (("items", POINTER(_Object)), ("count", c_int))
+
+
+@dataclasses.dataclass
+class Found:
+    """An object in a photo, or one of a classifier's likeliest classes."""
+
+    class_index: int
+    score: float
+    box: list[float]  # x1, y1, x2, y2
+    mask: NDArray[np.bool_] | None = None  # of the whole photo
+    keypoints: NDArray[np.float32] | None = None  # x, y and score for each
 
 
 @functools.cache
@@ -74,6 +120,23 @@ def _describe(arrays: list[NDArray[np.float32]]) -> "ctypes.Array[_Array]":
     return (_Array * len(arrays))(*(_Array(a.ndim, a.shape, a.ctypes.data) for a in arrays))
 
 
+def _image(photo: NDArray[np.uint8]) -> _Image:
+    if photo.dtype != np.uint8 or photo.shape[2:] != (3,) or max(photo.shape) >> 31:
+        raise DecapodError("a photo is an array of uint8: height, width, then red, green and blue")
+    return _Image(photo.shape[1], photo.shape[0], 3 * photo.shape[1], photo.ctypes.data)
+
+
+def _found(item: _Object, size: tuple[int, ...], keypoint_count: int) -> Found:
+    found = Found(item.class_index, item.score, list(item.box))
+    if item.mask:
+        x, y, width, height = item.window
+        found.mask = np.zeros(size, np.bool_)
+        found.mask[y : y + height, x : x + width] = as_array(item.mask, (height, width))
+    if item.keypoints:
+        found.keypoints = as_array(item.keypoints, (keypoint_count, 3)).copy()
+    return found
+
+
 class Model:
     """A model file in the C engine. Call it with arrays in PyTorch's shape and order."""
 
@@ -89,6 +152,9 @@ class Model:
         info = _library().dp_model_describe(model).contents
         self.hash: str = info.hash.decode()
         self.classes: list[str] = [name.decode() for name in info.class_names[: info.class_count]]
+        self.keypoints: list[str] = [
+            name.decode() for name in info.keypoint_names[: info.keypoint_count]
+        ]
         self._output_count: int = info.output_count
 
     def __call__(self, *inputs: ArrayLike) -> list[NDArray[np.float32]]:
@@ -102,6 +168,29 @@ class Model:
             outputs = [np.empty(shape.dims[: shape.rank], np.float32) for shape in shapes]
             _call("dp_run", self._runner, described, len(arrays), _describe(outputs))
         return outputs
+
+    def detect(self, photo: ArrayLike, min_score: float | None = None) -> list[Found]:
+        """The objects in an RGB photo, or its likeliest classes, the surest first."""
+        pixels, objects = np.ascontiguousarray(photo), _Objects()
+        least = c_double(-1 if min_score is None else min_score)
+        with self._lock:
+            _call("dp_detect", self._runner, byref(_image(pixels)), least, byref(objects))
+        try:
+            items = objects.items[: objects.count]
+            return [_found(item, pixels.shape[:2], len(self.keypoints)) for item in items]
+        finally:
+            _library().dp_objects_free(byref(objects))
+
+    def prepare(self, photo: ArrayLike) -> NDArray[np.float32]:
+        """The network's input for an RGB photo."""
+        pixels, tensor = np.ascontiguousarray(photo), _Array()
+        with self._lock:
+            _call("dp_photo_to_tensor", self._runner, byref(_image(pixels)), byref(tensor))
+        values = ctypes.cast(tensor.values, POINTER(c_float))
+        try:
+            return as_array(values, tensor.dims[: tensor.rank]).copy()
+        finally:
+            _library().free(values)
 
 
 def load(path: str | os.PathLike[str], threads: int = 0, isa: str = "best") -> Model:

@@ -9,10 +9,21 @@ from torch import nn
 
 from decapod.convert.errors import ConversionError
 from decapod.convert.export import export
+from decapod.convert.published import load_published
+
+FILE_ENDINGS = (".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".onnx")
+
+
+def _is_published(path: Path) -> bool:
+    """A folder, or what can only be a name on the hub."""
+    is_name = len(path.parts) == 2 and not path.is_absolute() and path.suffix not in FILE_ENDINGS
+    return path.is_dir() or (is_name and not path.exists())
 
 
 def _load(path: Path) -> tuple[nn.Module, Any]:
     """The module, and the input size that it was trained at if the file says."""
+    if _is_published(path):
+        return load_published(path)
     try:
         saved = torch.load(path, map_location="cpu", weights_only=False)
     except FileNotFoundError:

@@ -6,7 +6,6 @@ from typing import Any
 
 from torch import nn
 
-from decapod.convert.errors import ConversionError
 from decapod.convert.graph import Graph
 from decapod.convert.photo import Photo
 
@@ -66,10 +65,16 @@ class Classifier(Whole):
     """A network whose first output is a logit for each class."""
 
     role = "classifier"
-    decoding = MappingProxyType({"kind": "softmax", "min_score": 0, "max_objects": 5})
+    multi_label = False  # its classes do not exclude each other
 
     def facts(self, graph: Graph, classes: Sequence[str], photo: Photo | None) -> dict[str, Any]:
-        if not photo:
-            raise ConversionError("a classifier needs its pre-processing: photo=decapod.Photo(...)")
-        numbers = [str(index) for index in range(graph.outputs[0].node.shape[2])]
-        return super().facts(graph, classes or self.classes or numbers, photo)
+        count = graph.outputs[0].node.shape[2]
+        kind = "sigmoid" if self.multi_label or count == 1 else "softmax"
+        names = classes or self.classes or [str(index) for index in range(count)]
+        head = {"kind": kind, "min_score": 0, "max_objects": 5}
+        return super().facts(graph, names, photo) | {"head": head}
+
+
+def derives_from(module: nn.Module, path: str) -> bool:
+    """As isinstance, without importing a framework that may not be installed."""
+    return any(f"{kind.__module__}.{kind.__name__}" == path for kind in type(module).__mro__)

@@ -5,6 +5,7 @@ import copy
 import dataclasses
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from decapod.convert.fuse import fuse, prune
 from decapod.convert.graph import Graph
 from decapod.convert.lower import lower
 from decapod.convert.photo import Photo
+from decapod.convert.published import cut_published
 from decapod.convert.yolo import cut_ultralytics, is_ultralytics
 
 # Steps of height and width from the example's size at which a flexible model is checked too.
@@ -96,7 +98,21 @@ def _cut_of(module: nn.Module, role: str | None, size: Sequence[int]) -> Cut:
         return own()
     if is_ultralytics(module):
         return cut_ultralytics(module, size)
-    return Classifier(module) if role else Whole(module)
+    return cut_published(module, size) or (Classifier if role else Whole)(module)
+
+
+def _photo_of(
+    cut: Cut, inputs: tuple[Tensor, ...], given: Photo | None, pad_to: str | None
+) -> Photo | None:
+    is_photo = [x.shape[:-2] for x in inputs] == [(1, 3)]
+    photo = given or (cut.photo if is_photo else None)
+    if is_photo and not photo and isinstance(cut, Classifier):
+        warnings.warn(
+            "the model's pre-processing is not known, so it will take tensors but not photos; "
+            "give decapod.export a `photo`",
+            stacklevel=3,
+        )
+    return dataclasses.replace(photo, pad_to=pad_to) if photo and pad_to else photo
 
 
 def export(
@@ -129,9 +145,7 @@ def export(
 
     height, width = inputs[0].shape[2:] if inputs[0].dim() == 4 else (0, 0)
     cut = _cut_of(module, role, (height, width))
-    photo = photo or cut.photo
-    if photo and pad_to:
-        photo = dataclasses.replace(photo, pad_to=pad_to)
+    photo = _photo_of(cut, inputs, photo, pad_to)
     with (
         _for_inference(cut.traced()) as network,
         tempfile.TemporaryDirectory(prefix=".decapod-", dir=target.parent) as folder,

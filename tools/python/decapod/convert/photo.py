@@ -13,7 +13,7 @@ class Photo:
       letterbox     as large as fits, centred (Ultralytics)
       top-left      as large as fits, in the corner (MMDetection)
       stretch       to `resize`, by default the input's size; then centred
-      shorter-side  that side to `resize`; then centred (torchvision's Resize and CenterCrop)
+      shorter-side  as small as covers `resize`; then centred (torchvision's Resize, CenterCrop)
       none          as it is, in the corner
     """
 

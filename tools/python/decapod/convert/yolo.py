@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from decapod.convert.cut import Classifier, Cut
+from decapod.convert.cut import Classifier, Cut, derives_from
 from decapod.convert.errors import ConversionError
 from decapod.convert.photo import Photo
 
@@ -14,10 +14,7 @@ LETTERBOX = Photo("letterbox", "opencv-linear", pad_value=114)
 
 
 def is_ultralytics(module: nn.Module) -> bool:
-    return any(
-        (kind.__module__, kind.__name__) == ("ultralytics.nn.tasks", "BaseModel")
-        for kind in type(module).__mro__
-    )
+    return derives_from(module, "ultralytics.nn.tasks.BaseModel")
 
 
 def head_inputs(model: Any, photo: Tensor) -> list[Tensor]:
@@ -99,7 +96,7 @@ class _Logits(nn.Module):
         return head.linear(head.pool(head.conv(features)).flatten(1))
 
 
-def _classifier_photo(network: Any, size: Sequence[int]) -> Photo:
+def _classifier_photo(network: Any, size: Sequence[int]) -> Photo | None:
     """As Ultralytics predicts: the checkpoint's transforms if they are for this size."""
     default = Photo("shorter-side" if size[0] == size[1] else "stretch")
     steps = getattr(getattr(network, "transforms", None), "transforms", None)
@@ -110,7 +107,7 @@ def _classifier_photo(network: Any, size: Sequence[int]) -> Photo:
     filter_ = getattr(getattr(steps[0], "interpolation", None), "value", None)
     known = kinds == ["Resize", "CenterCrop", "ToTensor", "Normalize"]
     if not known or filter_ not in ("bilinear", "bicubic"):
-        raise ConversionError(f"its pre-processing cannot be reproduced: {network.transforms}")
+        return None
     fit = "shorter-side" if isinstance(trained, int) else "stretch"
     return Photo(fit, f"pillow-{filter_}").normalised(steps[3].mean, steps[3].std)
 

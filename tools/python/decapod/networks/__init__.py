@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 # Imported on demand: each stands on its own optional framework.
 NETWORKS = {
     "crayfish": ("crayfish", "CrayfishYolo"),
+    "swin-pose": ("crab", "SwinPose"),
+    "yolov5-cbam": ("lobster", "CbamYolo"),
+    "view-classifier": ("discriminators", "ViewDiscriminator"),
+    "rostrum-classifier": ("discriminators", "RostrumDiscriminator"),
     "rtmdet-ins": ("rtmdet", "RtmDetIns"),
     "centreline": ("centreline", "CentrelineNet"),
     "deeplabcut": ("deeplabcut", "DeepLabCut"),

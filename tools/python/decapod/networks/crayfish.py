@@ -1,17 +1,16 @@
 """Crayfish-YOLO: YOLOv8s-seg on MobileNetV3-Small, with Coordinate Attention and CARAFE."""
 
+import functools
 from collections.abc import Sequence
-from typing import Any
 
-import torch
 from torch import nn
 from torchvision.models.mobilenetv3 import InvertedResidual, InvertedResidualConfig
 from torchvision.ops import Conv2dNormActivation, SqueezeExcitation
-from ultralytics.nn.modules import C2f, Concat, Conv, Segment
-from ultralytics.nn.tasks import BaseModel, SegmentationModel
+from ultralytics.nn.modules import Segment
+from ultralytics.nn.tasks import SegmentationModel
 from ultralytics.utils.loss import v8SegmentationLoss
-from ultralytics.utils.torch_utils import initialize_weights
 
+from decapod.networks.assembly import Layer, assemble, with_neck
 from decapod.networks.attention import CoordinateAttention
 from decapod.networks.carafe import Carafe
 from decapod.training.wise_iou import WiseBoxLoss
@@ -58,50 +57,22 @@ class _PlainSegment(Segment):
     legacy = True  # YOLOv8's class branch: full convolutions, not depthwise ones
 
 
-def _layers(classes: int, neck: int) -> list[tuple[int | list[int], Any]]:
-    """Each layer with the layers that it reads, as Ultralytics numbers them: -1 is the last."""
+def _layers(classes: int, width: int) -> list[Layer]:
     p3, p4, p5 = (blocks[-1][2] for _, blocks in STAGES)
-    n3, n4, n5 = neck, 2 * neck, 4 * neck
-    return [
-        *((-1, part) for part in _backbone()),  # 1: P3, 2: P4
-        (-1, CoordinateAttention(p5)),  # 4: P5
-        (-1, Carafe(p5, neck)),
-        ([-1, 2], Concat()),
-        (-1, C2f(p5 + p4, n4)),  # 7
-        (-1, Carafe(n4, neck)),
-        ([-1, 1], Concat()),
-        (-1, C2f(n4 + p3, n3)),  # 10: stride 8
-        (-1, Conv(n3, n3, 3, 2)),
-        ([-1, 7], Concat()),
-        (-1, C2f(n3 + n4, n4)),  # 13: stride 16
-        (-1, Conv(n4, n4, 3, 2)),
-        ([-1, 4], Concat()),
-        (-1, C2f(n4 + p5, n5)),  # 16: stride 32
-        ([10, 13, 16], _PlainSegment(classes, nm=32, npr=n4, ch=(n3, n4, n5))),
-    ]
+    backbone: list[Layer] = [(-1, part) for part in (*_backbone(), CoordinateAttention(p5))]
+    neck = (width, 2 * width, 4 * width)
+    head = _PlainSegment(classes, nm=32, npr=neck[1], ch=neck)
+    upsample = functools.partial(Carafe, hidden=width)
+    return with_neck(backbone, (1, 2), (p3, p4, p5), neck, head, upsample=upsample)
 
 
 class CrayfishYolo(SegmentationModel):
-    """An Ultralytics model like any other, built in code since its parser lacks these blocks."""
-
     class_agnostic = True  # one animal has one pose, so poses suppress each other
 
     def __init__(self, names: Sequence[str] = POSES, scale: str = "paper") -> None:
-        BaseModel.__init__(self)
         layers = _layers(len(names), NECK_WIDTHS[scale])
-        for index, (source, layer) in enumerate(layers):
-            layer.i, layer.f, layer.type = index, source, type(layer).__name__
-            layer.np = sum(parameter.numel() for parameter in layer.parameters())
-        self.model = nn.Sequential(*(layer for _, layer in layers))
-        self.save = sorted({i for f, _ in layers if isinstance(f, list) for i in f if i >= 0})
-        self.names = dict(enumerate(names))
-        self.yaml = {"nc": len(names), "channels": 3, "scale": scale, "yaml_file": "Crayfish-YOLO"}
-        self.inplace = True
+        assemble(self, layers, names, scale=scale, yaml_file="Crayfish-YOLO")
         self.task = "segment"
-        head = layers[-1][1]
-        self.stride = head.stride = torch.tensor([8.0, 16.0, 32.0])
-        head.bias_init()
-        initialize_weights(self)
 
     def init_criterion(self) -> v8SegmentationLoss:
         criterion = v8SegmentationLoss(self)
