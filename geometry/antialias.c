@@ -117,8 +117,9 @@ dp_status dp_antialias(const dp_image *photo, const dp_letterbox *box, bool cubi
     if (pool.failed)
         return dp_pool_close(&pool, err);
 
-    /* Bytes are rounded between the passes, so their order shows; this is Pillow's. */
-    bool down_first = photo->height > 100 * photo->width && box->height < photo->height;
+    /* Bytes are rounded between the passes, so their order shows; this is Pillow 13's. */
+    bool down_first =
+        photo->height - box->height > 2 * (int64_t)dp_max(photo->width - box->width, 0);
     dp_image between = {0}, read = {span(&columns), span(&rows), photo->stride,
                                     dp_image_at(photo, columns.first[0], rows.first[0])};
     threads = dp_max(threads, 1);

@@ -62,6 +62,6 @@ def assemble(network: Any, layers: list[Layer], names: Sequence[str], **descript
     network.yaml = {"nc": len(names), "channels": 3, **description}
     network.inplace = True
     head = layers[-1][1]
-    network.stride = head.stride = torch.tensor([8.0, 16.0, 32.0])
+    network.stride = head.stride = torch.tensor([8.0, 16.0, 32.0], device="cpu")
     head.bias_init()
     initialize_weights(network)
