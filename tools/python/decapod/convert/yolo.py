@@ -19,13 +19,13 @@ def is_ultralytics(module: nn.Module) -> bool:
 
 def head_inputs(model: Any, photo: Tensor) -> list[Tensor]:
     """Runs every layer but the last, and gives what that one reads."""
+    *layers, head = model
     made: list[Tensor] = []
-    for layer in model[:-1]:
+    for layer in layers:
         sources = made or [photo]
         many = isinstance(layer.f, list)
         made.append(layer([sources[i] for i in layer.f] if many else sources[layer.f]))
-    read = model[-1].f
-    return [made[index] for index in (read if isinstance(read, list) else [read])]
+    return [made[index] for index in (head.f if isinstance(head.f, list) else [head.f])]
 
 
 def _class_names(network: Any, count: int) -> list[str]:
