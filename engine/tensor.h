@@ -15,6 +15,12 @@ typedef struct {
     int y0, x0, y1, x1;
 } dp_rect;
 
+static inline dp_rect dp_rect_holding(dp_rect rect, int y, int x)
+{
+    return (dp_rect){dp_min(rect.y0, y), dp_min(rect.x0, x), dp_max(rect.y1, y + 1),
+                     dp_max(rect.x1, x + 1)};
+}
+
 /* A tensor in memory. It may be some of the channels of a wider one, or a ring of its latest rows.
  */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "nets/detect.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/exchange.h"
@@ -16,7 +17,9 @@ static dp_status frame(const dp_model *model, dp_placement canvas, int width, in
     canvas.resize[0] = model->photo.resize[0];
     canvas.resize[1] = model->photo.resize[1];
     canvas.crop_rounds_down = model->photo.crop_rounds_down;
-    *out = (dp_framing){.photo_width = width, .photo_height = height};
+    *out = (dp_framing){.photo_width = width,
+                        .photo_height = height,
+                        .subject = {0, 0, (float)width, (float)height}};
     return dp_place(&canvas, width, height, &out->box, err);
 }
 
@@ -39,8 +42,35 @@ static dp_status fill(const dp_image *photo, dp_letterbox box, const dp_preproce
     return status;
 }
 
-static dp_status take_photo(dp_runner *runner, const dp_image *photo, dp_framing *framing,
-                            dp_error *err)
+dp_status dp_check_subject(const dp_runner *runner, int parts, dp_error *err)
+{
+    static const char *const PARTS[] = {"box", "mask", "depth map"};
+    int needed = runner->head && runner->head->needs ? runner->head->needs(runner) : 0;
+    for (int i = 0; i < DP_COUNT(PARTS); i++) {
+        if (parts & ~needed & 1 << i)
+            return dp_fail(err, DP_BAD_ARGUMENT, "the model has no use for a %s", PARTS[i]);
+        if (needed & ~parts & ~DP_SUBJECT_BOX & 1 << i)
+            return dp_fail(err, DP_BAD_ARGUMENT, "the model needs a %s with the photo", PARTS[i]);
+    }
+    return DP_OK;
+}
+
+static dp_status frame_subject(const dp_runner *runner, const dp_subject *subject,
+                               dp_framing *framing, dp_error *err)
+{
+    int parts = (subject->box ? DP_SUBJECT_BOX : 0) | (subject->mask ? DP_SUBJECT_MASK : 0) |
+                (subject->depths ? DP_SUBJECT_DEPTHS : 0);
+    DP_TRY(dp_check_subject(runner, parts, err));
+    dp_box whole = framing->subject, box = subject->box ? *subject->box : whole;
+    if (!(box.x1 < box.x2 && box.y1 < box.y2 && isfinite((box.x2 - box.x1) * (box.y2 - box.y1))) ||
+        box.x1 >= whole.x2 || box.y1 >= whole.y2 || box.x2 <= 0 || box.y2 <= 0)
+        return dp_fail(err, DP_BAD_ARGUMENT, "the box is empty, endless or outside the photo");
+    framing->subject = box;
+    return DP_OK;
+}
+
+static dp_status take_photo(dp_runner *runner, const dp_image *photo, const dp_subject *subject,
+                            dp_framing *framing, dp_error *err)
 {
     const dp_model *model = runner->model;
     if (!model->info.takes_photos)
@@ -49,12 +79,15 @@ static dp_status take_photo(dp_runner *runner, const dp_image *photo, dp_framing
                            .canvas_height = model->graph.height,
                            .step = model->photo.pads_to_step ? model->graph.size_step : 0};
     DP_TRY(frame(model, canvas, photo->width, photo->height, framing, err));
+    DP_TRY(frame_subject(runner, subject, framing, err));
     DP_TRY(dp_runner_resize(runner, framing->box.canvas_height, framing->box.canvas_width, err));
 
     const dp_tensor *input = dp_context_input(runner->context, 0);
     dp_stage_begin(&runner->trace, "letterbox");
-    dp_status status = fill(photo, framing->box, &model->photo,
-                            dp_context_settings(runner->context)->threads, input->data, err);
+    dp_status status = runner->head && runner->head->take
+                           ? runner->head->take(runner, photo, subject, framing, err)
+                           : fill(photo, framing->box, &model->photo,
+                                  dp_context_settings(runner->context)->threads, input->data, err);
     dp_stage_end(&runner->trace, "letterbox", input->data, dp_elements(input) * sizeof(float));
     return status;
 }
@@ -65,11 +98,8 @@ static dp_status decode(dp_runner *runner, const dp_framing *framing, double min
 {
     if (!runner->head)
         return dp_fail(err, DP_BAD_ARGUMENT, "the model gives raw tensors, not objects or classes");
-    dp_stage_begin(&runner->trace, "network");
-    dp_context_start(runner->context);
-    if (runner->dense)
-        dp_context_complete(runner->context);
-    dp_stage_end(&runner->trace, "network", NULL, 0);
+    if (!runner->head->take)
+        dp_start_network(runner);
     dp_status status = runner->head->decode(
         runner, framing, min_score < 0 ? runner->rules.min_score : min_score, out, err);
     if (status != DP_OK)
@@ -77,20 +107,26 @@ static dp_status decode(dp_runner *runner, const dp_framing *framing, double min
     return status;
 }
 
-dp_status dp_detect(dp_runner *runner, const dp_image *photo, double min_score, dp_objects *out,
-                    dp_error *err)
+dp_status dp_examine(dp_runner *runner, const dp_image *photo, const dp_subject *subject,
+                     double min_score, dp_objects *out, dp_error *err)
 {
     *out = (dp_objects){0};
     dp_framing framing;
-    DP_TRY(take_photo(runner, photo, &framing, err));
+    DP_TRY(take_photo(runner, photo, subject, &framing, err));
     return decode(runner, &framing, min_score, out, err);
+}
+
+dp_status dp_detect(dp_runner *runner, const dp_image *photo, double min_score, dp_objects *out,
+                    dp_error *err)
+{
+    return dp_examine(runner, photo, &(dp_subject){0}, min_score, out, err);
 }
 
 dp_status dp_photo_to_tensor(dp_runner *runner, const dp_image *photo, dp_array *out, dp_error *err)
 {
     *out = (dp_array){0};
     dp_framing framing;
-    DP_TRY(take_photo(runner, photo, &framing, err));
+    DP_TRY(take_photo(runner, photo, &(dp_subject){0}, &framing, err));
     *out = dp_runner_input(runner, 0);
     if (!(out->values = malloc(dp_array_count(out) * sizeof *out->values)))
         return dp_out_of_memory(err);
@@ -102,13 +138,14 @@ dp_status dp_detect_in_tensor(dp_runner *runner, const dp_array *tensor, int pho
                               int photo_height, double min_score, dp_objects *out, dp_error *err)
 {
     *out = (dp_objects){0};
-    DP_TRY(dp_runner_accept(runner, tensor, 1, err));
+    DP_TRY(dp_runner_accept(runner, tensor, runner->model->info.input_count, err));
     const dp_tensor *input = dp_context_input(runner->context, 0);
     dp_placement canvas = {.canvas_width = input->w, .canvas_height = input->h};
     dp_framing framing;
     DP_TRY(frame(runner->model, canvas, photo_width, photo_height, &framing, err));
     dp_stage_begin(&runner->trace, "input");
-    dp_context_put(runner->context, 0, tensor->values);
+    for (int i = 0; i < runner->model->info.input_count; i++)
+        dp_context_put(runner->context, i, tensor[i].values);
     dp_stage_end(&runner->trace, "input", NULL, 0);
     return decode(runner, &framing, min_score, out, err);
 }

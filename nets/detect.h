@@ -36,8 +36,24 @@ typedef struct {
 dp_status dp_detect(dp_runner *runner, const dp_image *photo, double min_score, dp_objects *out,
                     dp_error *err);
 
-/* The same in two steps. The first serves any model that takes photos, whatever its role; free the
- * tensor's values afterwards. */
+/* The one animal that some models look at. What a model does not read must be NULL. */
+typedef struct {
+    const dp_box *box;   /* for ViTPose; NULL for the whole photo */
+    const dp_mask *mask; /* for the centreline network */
+    const float *depths; /* for ViTPose with depth: one for each pixel, in any unit; 0 for none */
+} dp_subject;
+
+enum { DP_SUBJECT_BOX = 1, DP_SUBJECT_MASK = 2, DP_SUBJECT_DEPTHS = 4 };
+
+/* Fails if these parts, or-ed together, are not those that the model reads. */
+dp_status dp_check_subject(const dp_runner *runner, int parts, dp_error *err);
+
+/* As dp_detect, but gives at most one object: the subject's keypoints, or its centreline's mask. */
+dp_status dp_examine(dp_runner *runner, const dp_image *photo, const dp_subject *subject,
+                     double min_score, dp_objects *out, dp_error *err);
+
+/* dp_detect in two steps. The first serves any model that takes photos, whatever its role; free the
+ * tensor's values afterwards. The second takes a tensor for each of the model's inputs. */
 dp_status dp_photo_to_tensor(dp_runner *runner, const dp_image *photo, dp_array *out,
                              dp_error *err);
 dp_status dp_detect_in_tensor(dp_runner *runner, const dp_array *tensor, int photo_width,

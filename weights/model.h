@@ -16,6 +16,7 @@ typedef enum {
     DP_DETECTOR,       /* finds objects, each with a box */
     DP_POSE_ESTIMATOR, /* finds objects, each with a box and keypoints */
     DP_CLASSIFIER,     /* names the likeliest classes of the whole photo */
+    DP_LINE_TRACER,    /* finds the centreline of an animal whose mask it is given */
 } dp_role;
 
 typedef struct {

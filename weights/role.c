@@ -7,7 +7,8 @@
 
 enum { MOST_NAMES = 1 << 20, MOST_RESIZE = 16384 };
 
-static const char *const ROLES[] = {"tensors", "segmenter", "detector", "pose", "classifier", NULL};
+static const char *const ROLES[] = {"tensors",    "segmenter", "detector", "pose",
+                                    "classifier", "tracer",    NULL};
 
 static dp_status read_names(const json_t *description, const char *key, const char ***out,
                             int *count, dp_error *err)

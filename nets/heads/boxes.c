@@ -49,7 +49,11 @@ static int surest_first(const void *left, const void *right)
     const dp_candidate *a = left, *b = right;
     if (a->score != b->score)
         return a->score < b->score ? 1 : -1;
-    return a->level != b->level ? a->level - b->level : a->y != b->y ? a->y - b->y : a->x - b->x;
+    if (a->level != b->level)
+        return a->level - b->level;
+    return a->y != b->y   ? a->y - b->y
+           : a->x != b->x ? a->x - b->x
+                          : a->class_index - b->class_index;
 }
 
 static bool scan_level(const dp_tensor *scores, int level, float floor, dp_candidates *out)

@@ -7,7 +7,11 @@
 
 /* clang-format off */
 #define HEADS(X)                                                                                   \
+    X(dp_centreline)                                                                               \
+    X(dp_deeplabcut_pose)                                                                          \
+    X(dp_rtmdet_segmenter)                                                                         \
     X(dp_softmax_classifier)                                                                       \
+    X(dp_vitpose)                                                                                  \
     X(dp_yolo_detector)                                                                            \
     X(dp_yolo_pose)                                                                                \
     X(dp_yolo_segmenter)
@@ -45,12 +49,29 @@ dp_status dp_head_check(const dp_runner *runner, dp_error *err)
     const dp_model_info *info = &runner->model->info;
     const dp_context_options *size = dp_context_settings(runner->context);
     const dp_tensor photo = {size->height, size->width, .c = 3};
-    if (info->takes_photos &&
+    if (info->takes_photos && !(runner->head && runner->head->take) &&
         (info->input_count != 1 || !dp_same_shape(dp_context_input(runner->context, 0), &photo)))
         return dp_fail(err, DP_BAD_FILE, "its input is not one colour photo");
     if (runner->head && !runner->head->fits(runner))
         return dp_fail(err, DP_BAD_FILE, "its outputs are not a %s's for %d classes",
                        info->role_name, info->class_count);
+    return DP_OK;
+}
+
+void dp_start_network(dp_runner *runner)
+{
+    dp_stage_begin(&runner->trace, "network");
+    dp_context_start(runner->context);
+    if (runner->dense)
+        dp_context_complete(runner->context);
+    dp_stage_end(&runner->trace, "network", NULL, 0);
+}
+
+dp_status dp_one_object(dp_box box, dp_objects *out, dp_error *err)
+{
+    if (!(out->items = calloc(1, sizeof *out->items)))
+        return dp_out_of_memory(err);
+    out->items[out->count++].box = box;
     return DP_OK;
 }
 

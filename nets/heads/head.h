@@ -11,6 +11,7 @@
 typedef struct {
     dp_letterbox box;
     int photo_width, photo_height;
+    dp_box subject; /* the caller's box, or else the whole photo */
 } dp_framing;
 
 typedef struct dp_head {
@@ -30,6 +31,13 @@ typedef struct dp_head {
      * The caller frees `out` after a failure. */
     dp_status (*decode)(dp_runner *runner, const dp_framing *framing, double min_score,
                         dp_objects *out, dp_error *err);
+
+    /* Only for a network that looks at one given animal. `needs` says which DP_SUBJECT_ parts it
+     * reads, and `take` fills the inputs. Its `fits` checks those too, and its `decode` finds them
+     * still in place, and calls dp_start_network itself. */
+    int (*needs)(const dp_runner *runner);
+    dp_status (*take)(dp_runner *runner, const dp_image *photo, const dp_subject *subject,
+                      const dp_framing *framing, dp_error *err);
 } dp_head;
 
 /* Gives the runner its model's head and that head's settings. Plain tensors have none. */
@@ -37,6 +45,12 @@ dp_status dp_head_attach(dp_runner *runner, dp_error *err);
 
 /* Checks the input and outputs at the size of the runner's context. */
 dp_status dp_head_check(const dp_runner *runner, dp_error *err);
+
+/* Computes the outputs that are needed everywhere, from the inputs that are in place. */
+void dp_start_network(dp_runner *runner);
+
+/* Makes `out` a single object, of the first class. */
+dp_status dp_one_object(dp_box box, dp_objects *out, dp_error *err);
 
 /* From the network's input to the photo, without clipping. Scores stay as they are. */
 dp_keypoint dp_point_in_photo(dp_keypoint point, const dp_framing *framing);

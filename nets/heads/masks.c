@@ -33,7 +33,7 @@ static dp_rect pixels_in(dp_box box)
                      (int)ceilf(box.x2)};
 }
 
-dp_rect dp_mask_cells(dp_box box, const dp_tensor *prototypes, const dp_framing *framing)
+static dp_rect cells_of(dp_box box, const dp_tensor *prototypes, const dp_framing *framing)
 {
     dp_rect pixels = pixels_in(box);
     if (pixels.y0 >= pixels.y1 || pixels.x0 >= pixels.x1)
@@ -57,10 +57,12 @@ static float dot(const float *a, const float *b, int count)
     return total;
 }
 
-dp_status dp_paint_mask(dp_object *object, const float *coefficients, const dp_tensor *prototypes,
-                        const dp_framing *framing, dp_error *err)
+static dp_status paint(const dp_runner *runner, const dp_candidate *candidate,
+                       const dp_tensor *prototypes, const dp_framing *framing, dp_object *object,
+                       dp_error *err)
 {
-    dp_rect cells = dp_mask_cells(object->box, prototypes, framing);
+    const float *coefficients = dp_candidate_values(runner, candidate, DP_EXTRAS);
+    dp_rect cells = cells_of(object->box, prototypes, framing);
     int width = cells.x1 - cells.x0;
     if (cells.y0 == cells.y1)
         return DP_OK;
@@ -81,3 +83,5 @@ dp_status dp_paint_mask(dp_object *object, const float *coefficients, const dp_t
     free(logits);
     return status;
 }
+
+const dp_painter dp_prototype_masks = {cells_of, paint};

@@ -6,6 +6,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/photos.h"
 #include "tools/cli/running.h"
+#include "tools/cli/subject.h"
 
 static const char HELP[] =
     "usage: decapod run MODEL PHOTO|FOLDER|-... [--score MIN] [-o FILE] [OPTION]...\n"
@@ -15,8 +16,8 @@ static const char HELP[] =
     "  --score MIN        keep what scores above this; default: the model's own\n"
     "  -o, --output FILE  default: standard output\n"
     "  --tensors FILE     gets output0, output1, ... in PyTorch's shape and order\n"
-    "  --dense            compute all of the network, not only what the objects need\n" RUNNING_HELP
-    "\n  decapod run crayfish.safetensors tray.jpg --score 0.5\n";
+    "  --dense            compute all of the network, not only what the objects need\n" SUBJECT_HELP
+        RUNNING_HELP "\n  decapod run crayfish.safetensors tray.jpg --score 0.5\n";
 
 typedef struct {
     const char *model_path, *output_path;
@@ -27,6 +28,7 @@ typedef struct {
     dp_model *model;
     dp_runner *runner;
     cli_photos photos;
+    cli_subject subject;
     cli_arrays inputs, outputs;
     cli_output output;
 } request;
@@ -83,7 +85,8 @@ static void run_photo(request *job, const char *path)
     dp_error err;
     json_t *list = json_array();
     dp_status status = cli_load_photo(path, &photo, &err);
-    if (status == DP_OK && dp_detect(job->runner, &photo, job->min_score, &objects, &err))
+    if (status == DP_OK &&
+        cli_examine(job->runner, &photo, &job->subject, job->min_score, &objects, &err))
         status = dp_fail_in(&err, DP_BAD_DATA, "%s", path);
     for (int i = 0; i < objects.count && status == DP_OK; i++)
         status = describe(&objects.items[i], model, list, &err);
@@ -115,6 +118,7 @@ static dp_status run_photos(request *job, char **paths, int count, dp_error *err
                        "%s: it has no objects or classes; give --tensors OUT.safetensors",
                        job->model_path);
     DP_TRY(cli_list_photos(paths, count, &job->photos, err));
+    DP_TRY(cli_subject_load(&job->subject, job->runner, job->photos.count, job->output_path, err));
     DP_TRY(cli_spare_photos(job->output_path, &job->photos, err));
     DP_TRY(cli_output_open(job->output_path, &job->output, err));
     for (int i = 0; i < job->photos.count && !ferror(job->output.stream); i++)
@@ -137,6 +141,8 @@ static dp_status load_inputs(request *job, char **paths, int count, dp_error *er
 
 static dp_status run_tensors(request *job, char **paths, int count, dp_error *err)
 {
+    if (job->subject.parts)
+        return dp_fail(err, DP_BAD_ARGUMENT, "--tensors does not go with --box, --depth or --mask");
     for (int i = 0; i < count; i++)
         DP_TRY(cli_output_spare(job->output_path, paths[i], err));
     DP_TRY(load_inputs(job, paths, count, err));
@@ -166,6 +172,8 @@ static bool take_option(int option, request *job)
         return cli_number(0, 1, &job->min_score);
     if (option == 'd')
         return job->options.dense = true;
+    if (option == 'B' || option == 'D' || option == 'M')
+        return cli_subject_option(option, &job->subject);
     if (option != 'o' && option != 't')
         return cli_running_option(option, &job->options);
     if (job->output_path)
@@ -182,6 +190,7 @@ static int run(int argc, char **argv)
         {"output", required_argument, NULL, 'o'},
         {"tensors", required_argument, NULL, 't'},
         {"dense", no_argument, NULL, 'd'},
+        SUBJECT_OPTIONS,
         RUNNING_OPTIONS,
         {0},
     };
@@ -198,6 +207,7 @@ static int run(int argc, char **argv)
     cli_output_discard(&job.output);
     cli_arrays_free(&job.inputs);
     cli_arrays_free(&job.outputs);
+    cli_subject_free(&job.subject);
     cli_photos_free(&job.photos);
     dp_runner_free(job.runner);
     dp_model_free(job.model);

@@ -1,0 +1,114 @@
+/* The centreline network's head. Its inputs are the photo, unscaled, and one animal's mask. */
+#include <math.h>
+#include <string.h>
+
+#include "geometry/placement.h"
+#include "nets/heads/head.h"
+
+static int needs(const dp_runner *runner)
+{
+    (void)runner;
+    return DP_SUBJECT_MASK;
+}
+
+/* The padding is 0 after normalising, which no byte becomes. */
+static void clear_padding(const dp_tensor *input, const dp_image *photo)
+{
+    for (int y = 0; y < input->h; y++) {
+        int kept = y < photo->height ? photo->width : 0;
+        memset(dp_pixel(input, y, kept), 0, (size_t)(input->w - kept) * input->c * sizeof(float));
+    }
+}
+
+static void put_mask(const dp_mask *mask, const dp_tensor *input)
+{
+    memset(input->data, 0, dp_elements(input) * sizeof *input->data);
+    for (int y = 0; y < mask->height; y++)
+        for (int x = 0; x < mask->width; x++)
+            *dp_pixel(input, mask->y + y, mask->x + x) =
+                mask->pixels[(size_t)y * mask->width + x] != 0;
+}
+
+static dp_status take(dp_runner *runner, const dp_image *photo, const dp_subject *subject,
+                      const dp_framing *framing, dp_error *err)
+{
+    const dp_mask *mask = subject->mask;
+    if (mask->x < 0 || mask->y < 0 || mask->width > photo->width - mask->x ||
+        mask->height > photo->height - mask->y)
+        return dp_fail(err, DP_BAD_ARGUMENT, "the mask reaches outside the photo");
+    const dp_preprocessing *rules = &runner->model->photo;
+    const dp_tensor *input = dp_context_input(runner->context, 0);
+    DP_TRY(dp_letterbox_fill(photo, &framing->box, 0, rules->levels, rules->bgr, input->data,
+                             dp_context_settings(runner->context)->threads, err));
+    clear_padding(input, photo);
+    put_mask(mask, dp_context_input(runner->context, 1));
+    return DP_OK;
+}
+
+static dp_rect bounds_of_animal(const dp_tensor *mask, const dp_framing *framing)
+{
+    dp_rect bounds = {mask->h, mask->w, 0, 0};
+    for (int y = 0; y < framing->photo_height; y++) {
+        const float *row = dp_pixel(mask, y, 0);
+        for (int x = 0; x < framing->photo_width; x++)
+            if (row[x] > 0)
+                bounds = dp_rect_holding(bounds, y, x);
+    }
+    return bounds;
+}
+
+/* The score is the mean probability of the line's pixels; 0 if it has none. */
+static dp_status draw_line(const dp_tensor *logits, dp_rect area, dp_objects *out, dp_error *err)
+{
+    DP_TRY(dp_one_object((dp_box){(float)area.x0, (float)area.y0, (float)area.x1, (float)area.y1},
+                         out, err));
+    dp_mask *line = &out->items->mask;
+    DP_TRY(dp_mask_create(area.x0, area.y0, area.x1 - area.x0, area.y1 - area.y0, line, err));
+    uint8_t *pixel = line->pixels;
+    double total = 0;
+    for (int y = area.y0; y < area.y1; y++) {
+        for (int x = area.x0; x < area.x1; x++) {
+            float logit = *dp_pixel(logits, y, x);
+            if (!isfinite(logit))
+                return dp_fail_not_finite(err);
+            *pixel++ = logit > 0;
+            total += logit > 0 ? dp_sigmoid(logit) : 0;
+        }
+    }
+    out->items->score = total > 0 ? (float)(total / (double)dp_mask_area(line)) : 0;
+    return DP_OK;
+}
+
+/* An animal's centreline lies within its bounds, so the decoder runs only there. */
+static dp_status decode(dp_runner *runner, const dp_framing *framing, double min_score,
+                        dp_objects *out, dp_error *err)
+{
+    dp_rect area = bounds_of_animal(dp_context_input(runner->context, 1), framing);
+    if (area.y1 == 0)
+        return DP_OK;
+    dp_start_network(runner);
+    dp_stage_begin(&runner->trace, "centreline");
+    dp_context_want(runner->context, 0, area);
+    dp_context_compute(runner->context);
+    dp_status status = draw_line(dp_context_output(runner->context, 0), area, out, err);
+    if (status == DP_OK && out->items->score <= min_score)
+        dp_objects_free(out);
+    dp_stage_end(&runner->trace, "centreline", NULL, 0);
+    return status;
+}
+
+static bool fits(const dp_runner *runner)
+{
+    const dp_model_info *info = &runner->model->info;
+    const dp_context_options *size = dp_context_settings(runner->context);
+    const dp_tensor colours = {size->height, size->width, .c = 3};
+    const dp_tensor plane = {size->height, size->width, .c = 1};
+    return runner->model->photo.fit == DP_UNSCALED && info->class_count == 1 &&
+           info->input_count == 2 && info->output_count == 1 &&
+           dp_same_shape(dp_context_input(runner->context, 0), &colours) &&
+           dp_same_shape(dp_context_input(runner->context, 1), &plane) &&
+           dp_same_shape(dp_context_output(runner->context, 0), &plane);
+}
+
+const dp_head dp_centreline = {DP_LINE_TRACER,   "centreline",   .fits = fits,
+                               .decode = decode, .needs = needs, .take = take};

@@ -1,0 +1,37 @@
+/* The options that point a model at one animal: its box, its mask, or the photo's depth map. */
+#ifndef DP_CLI_SUBJECT_H
+#define DP_CLI_SUBJECT_H
+
+#include "nets/decapod.h"
+#include "tools/cli/cli.h"
+
+/* clang-format off */
+#define SUBJECT_OPTIONS                                                                            \
+    {"box", required_argument, NULL, 'B'}, {"mask", required_argument, NULL, 'M'},                 \
+    {"depth", required_argument, NULL, 'D'}
+/* clang-format on */
+#define SUBJECT_HELP                                                                               \
+    "  --box X1,Y1,X2,Y2  for ViTPose: the animal's box; default: the whole photo\n"               \
+    "  --depth FILE.npy   for ViTPose: a depth for each pixel, in any unit; 0 for none\n"          \
+    "  --mask PICTURE     for the centreline network: the animal on black\n"
+
+typedef struct {
+    int parts; /* DP_SUBJECT_BOX and its kin */
+    const char *mask_path, *depth_path;
+    dp_box box;
+    dp_mask mask;
+    dp_array depths;
+} cli_subject;
+
+/* Takes one of those options; false, after a message, for a bad value. */
+bool cli_subject_option(int option, cli_subject *subject);
+
+/* Reads the files, which must be those that the model needs. Free them even after a failure. */
+dp_status cli_subject_load(cli_subject *subject, const dp_runner *runner, int photo_count,
+                           const char *output_path, dp_error *err);
+void cli_subject_free(cli_subject *subject);
+
+dp_status cli_examine(dp_runner *runner, const dp_image *photo, const cli_subject *subject,
+                      double min_score, dp_objects *out, dp_error *err);
+
+#endif
