@@ -51,9 +51,9 @@ static int surest_first(const void *left, const void *right)
         return a->score < b->score ? 1 : -1;
     if (a->level != b->level)
         return a->level - b->level;
-    return a->y != b->y   ? a->y - b->y
-           : a->x != b->x ? a->x - b->x
-                          : a->class_index - b->class_index;
+    if (a->y != b->y || a->x != b->x)
+        return a->y != b->y ? a->y - b->y : a->x - b->x;
+    return a->anchor != b->anchor ? a->anchor - b->anchor : a->class_index - b->class_index;
 }
 
 static bool scan_level(const dp_tensor *scores, int level, float floor, dp_candidates *out)

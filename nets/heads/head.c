@@ -7,9 +7,11 @@
 
 /* clang-format off */
 #define HEADS(X)                                                                                   \
+    X(dp_anchor_detector)                                                                          \
     X(dp_centreline)                                                                               \
     X(dp_deeplabcut_pose)                                                                          \
     X(dp_rtmdet_segmenter)                                                                         \
+    X(dp_sigmoid_classifier)                                                                       \
     X(dp_softmax_classifier)                                                                       \
     X(dp_vitpose)                                                                                  \
     X(dp_yolo_detector)                                                                            \
