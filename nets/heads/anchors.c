@@ -102,5 +102,5 @@ static dp_status decode(dp_runner *runner, const dp_framing *framing, double min
     return dp_decode_objects(&(dp_detector){boxes, NULL}, runner, framing, min_score, out, err);
 }
 
-const dp_head dp_anchor_detector = {DP_DETECTOR,     "anchors", 2,     read_anchors,
-                                    sizeof(anchors), fits,      decode};
+const dp_head dp_anchor_detector = {DP_DETECTOR,  "anchors",       2, read_anchors, sizeof(anchors),
+                                    .fits = fits, .decode = decode};

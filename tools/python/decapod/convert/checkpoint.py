@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from decapod.convert import mmdetection
+from decapod.convert.cut import Cut
 from decapod.convert.errors import ConversionError
 from decapod.convert.export import export
 from decapod.convert.published import load_published
@@ -25,13 +27,15 @@ def _load(path: Path) -> tuple[nn.Module, Any]:
     if _is_published(path):
         return load_published(path)
     try:
-        saved = torch.load(path, map_location="cpu", weights_only=False)
+        saved = torch.load(path, map_location="cpu", weights_only=False, pickle_module=mmdetection)
     except FileNotFoundError:
         raise ConversionError("no such file") from None
     except Exception as cause:
         raise ConversionError(f"PyTorch cannot load it: {cause}") from cause
+    if mmdetection.is_rtmdet(saved):
+        saved = mmdetection.rtmdet_from(saved)
     if isinstance(saved, nn.Module):
-        return saved, None
+        return saved, saved.size if isinstance(saved, Cut) else None
     module = (saved.get("ema") or saved.get("model")) if isinstance(saved, dict) else None
     if not isinstance(module, nn.Module):
         raise ConversionError(
@@ -41,7 +45,7 @@ def _load(path: Path) -> tuple[nn.Module, Any]:
     return module, saved.get("train_args", {}).get("imgsz")
 
 
-def _example(module: nn.Module, size: Any) -> torch.Tensor:
+def _example(module: nn.Module, size: Any) -> list[torch.Tensor]:
     if not size:
         raise ConversionError("it does not state its input size; give --size H W")
     height, width = (size, size) if isinstance(size, int) else size
@@ -50,14 +54,15 @@ def _example(module: nn.Module, size: Any) -> torch.Tensor:
     if min(height, width) < step or height % step or width % step:
         raise ConversionError(f"height and width must be multiples of {step}")
     first = next((part for part in module.modules() if isinstance(part, nn.Conv2d)), None)
+    channels = getattr(module, "input_channels", [first.in_channels if first else 3])
     seeded = torch.Generator().manual_seed(1)
-    return torch.rand(1, first.in_channels if first else 3, height, width, generator=seeded)
+    return [torch.rand(1, count, height, width, generator=seeded) for count in channels]
 
 
 def convert(
     checkpoint: Path, output: Path, size: Sequence[int] | None = None, **settings: Any
 ) -> float:
-    """As `decapod.export`, for a whole module saved by torch.save or by Ultralytics."""
+    """As `decapod.export`, for a whole module saved by torch.save or Ultralytics, or RTMDet-Ins."""
     try:
         if output.exists() and checkpoint.exists() and output.samefile(checkpoint):
             raise ConversionError("the output would replace it")

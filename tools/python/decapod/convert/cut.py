@@ -17,7 +17,11 @@ class Cut(nn.Module):
     by returning one from a method `decapod_cut`.
     """
 
-    role = "tensors"  # or segmenter, detector, pose, classifier
+    role = "tensors"  # or segmenter, detector, pose, classifier, tracer
+    size: Sequence[int] | None = None  # the height and width to convert at, unless told otherwise
+    any_size = (
+        False  # its outputs are maps, and it runs at any size, not only multiples of its stride
+    )
     photo: Photo | None = None
     classes: Sequence[str] = ()
     keypoints: Sequence[str] = ()
@@ -46,6 +50,15 @@ class Cut(nn.Module):
             "head": dict(self.decoding),
         }
         return facts | {key: value for key, value in optional.items() if value}
+
+
+def level_outputs(levels: int, names: Sequence[str]) -> list[tuple[str, str]]:
+    """A detector's: scores everywhere, and the rest only at the cells whose score passes."""
+    return [
+        (f"{name}{level}", "everywhere" if name == "scores" else "points")
+        for level in range(levels)
+        for name in names
+    ]
 
 
 class Whole(Cut):

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from decapod.convert.cut import Classifier, Cut, derives_from
+from decapod.convert.cut import Classifier, Cut, derives_from, level_outputs
 from decapod.convert.errors import ConversionError
 from decapod.convert.photo import Photo
 
@@ -56,11 +56,7 @@ class CutDetector(Cut):
         return self.maps(head_inputs(self.model, photo))
 
     def outputs(self) -> list[tuple[str, str]]:
-        return [
-            (f"{name}{level}", "everywhere" if name == "scores" else "points")
-            for level in range(len(self.model[-1].f))
-            for name, _ in self.branches
-        ]
+        return level_outputs(len(self.model[-1].f), [name for name, _ in self.branches])
 
 
 class CutSegmenter(CutDetector):

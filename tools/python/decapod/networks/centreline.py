@@ -7,18 +7,29 @@ from torchvision.models import MobileNetV2
 from torchvision.models.segmentation.deeplabv3 import ASPP
 from torchvision.ops import Conv2dNormActivation
 
+from decapod.convert.cut import Cut
+from decapod.convert.photo import Photo
+
 # MobileNetV2's width factor, then the widths of the ASPP and of each stage of the decoder.
 SCALES = {"paper": (1.0, (144, 128, 64, 48, 32)), "small": (0.35, (32, 32, 16, 16, 8))}
 SKIPS = (1, 3, 6, 13)  # MobileNetV2's last blocks at strides 2, 4, 8 and 16
 DILATIONS = (6, 12, 18)
 
 
-class CentrelineNet(nn.Module):
+class CentrelineNet(Cut):
     """From a photo and one animal's mask to the logits of that animal's centreline."""
+
+    role = "tracer"
+    size = (480, 864)
+    input_channels = (3, 1)
+    stride = torch.tensor([32])
+    photo = Photo("none", "opencv-linear", pad_to="step").imagenet()
+    classes = ("centreline",)
 
     def __init__(self, scale: str = "paper") -> None:
         super().__init__()
         factor, widths = SCALES[scale]
+        self.decoding = {"kind": "centreline", "min_score": 0, "max_objects": 1}
         self.fuse = nn.Conv2d(4, 3, 1)
         self.encoder = MobileNetV2(width_mult=factor).features[:-1]
         self.aspp = ASPP(self.encoder[-1].out_channels + 3, DILATIONS, widths[0])
@@ -40,3 +51,6 @@ class CentrelineNet(nn.Module):
             x = stage(torch.cat([functional.interpolate(x, scale_factor=2), maps[skip]], 1))
         # A 1x1 layer gives the same before a nearest resize as after it, for a quarter of the work.
         return functional.interpolate(self.logits(x), scale_factor=2)
+
+    def outputs(self) -> list[tuple[str, str]]:
+        return [("logits", "areas")]

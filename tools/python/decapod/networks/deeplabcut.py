@@ -6,6 +6,9 @@ from typing import Any
 import timm
 from torch import Tensor, nn
 
+from decapod.convert.cut import Cut
+from decapod.convert.photo import Photo
+
 POINTS = ("x1", "x2", "y1", "y2")  # as the lobster paper names them
 SCALES: dict[str, Any] = {
     "paper": {},
@@ -17,8 +20,14 @@ def _enlarging(source: int, out: int) -> nn.Module:
     return nn.ModuleDict({"deconv_layers": nn.Sequential(nn.ConvTranspose2d(source, out, 3, 2))})
 
 
-class DeepLabCut(nn.Module):
+class DeepLabCut(Cut):
     """Gives a heat map for each point at stride 8, and for each an x and a y offset."""
+
+    role = "pose"
+    size = (640, 640)
+    any_size = True  # padding a frame would move GroupNorm's statistics, and so every point
+    photo = Photo("none", "opencv-linear", pad_to="step").imagenet()
+    classes = ("animal",)
 
     def __init__(self, names: Sequence[str] = POINTS, scale: str = "paper") -> None:
         super().__init__()
@@ -29,10 +38,15 @@ class DeepLabCut(nn.Module):
             "heatmap_head": _enlarging(resnet.num_features, len(names)),
             "locref_head": _enlarging(resnet.num_features, 2 * len(names)),
         }
-        self.names = list(names)
+        self.keypoints = list(names)
+        self.decoding = {"kind": "deeplabcut", "min_score": 0, "max_objects": 1}
+        self.decoding |= {"stride": 8, "offset_unit": 7.2801}
         self.backbone: Any = nn.ModuleDict({"model": resnet})
         self.heads: Any = nn.ModuleDict({"bodypart": nn.ModuleDict(branches)})
 
     def forward(self, photo: Tensor) -> list[Tensor]:
         features = self.backbone.model.forward_features(photo)
         return [branch.deconv_layers(features) for branch in self.heads.bodypart.values()]
+
+    def outputs(self) -> list[tuple[str, str]]:
+        return [("heat_maps", "everywhere"), ("offsets", "points")]

@@ -8,6 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from decapod.convert.cut import Cut, level_outputs
+from decapod.convert.photo import Photo
+
 # Factors of width and depth. The paper's is MMDetection's "m".
 SCALES = {"paper": (0.75, 0.67), "small": (0.125, 0.167)}
 STAGE_DEPTHS = (3, 6, 6, 3)
@@ -162,11 +165,23 @@ class _Head(nn.Module):
         return [*maps, self.mask_head(torch.cat([finest, *enlarged], 1))]
 
 
-class RtmDetIns(nn.Module):
+class RtmDetIns(Cut):
     """Gives class logits, distances in cells and mask kernels for each level, then mask features.
 
     `scale` is a name or MMDetection's (widen_factor, deepen_factor).
     """
+
+    role = "segmenter"
+    size = (640, 640)
+    stride = torch.tensor([8, 16, 32])
+    photo: Photo = Photo(
+        "top-left",
+        "opencv-linear",
+        mean=(103.53, 116.28, 123.675),
+        deviation=(57.375, 57.12, 58.395),
+        bgr=True,
+        pad_value=114,
+    )
 
     def __init__(
         self,
@@ -178,10 +193,15 @@ class RtmDetIns(nn.Module):
         widen, deepen = SCALES[scale] if isinstance(scale, str) else scale
         widths = [int((64 << stage) * widen) for stage in range(len(STAGE_DEPTHS) + 1)]
         *depths, neck_depth = (max(round(n * deepen), 1) for n in (*STAGE_DEPTHS, NECK_DEPTH))
-        self.names = list(names)
+        self.classes = list(names)
+        self.decoding = {"kind": "rtmdet", "min_score": 0.05, "max_overlap": 0.6}
+        self.decoding |= {"max_per_level": 1000, "max_objects": 100}
         self.backbone = _CspNext(widths, depths)
         self.neck = _Neck(widths[-LEVELS:], neck_depth)
         self.bbox_head = _Head(widths[-LEVELS], len(names), share_conv)
 
     def forward(self, photo: Tensor) -> list[Tensor]:
         return self.bbox_head(self.neck(self.backbone(photo)))
+
+    def outputs(self) -> list[tuple[str, str]]:
+        return [*level_outputs(LEVELS, ("scores", "boxes", "kernels")), ("mask_features", "areas")]

@@ -8,6 +8,9 @@ import torch
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 
+from decapod.convert.cut import Cut
+from decapod.convert.photo import Photo
+
 # Width, blocks and attention heads, then the width of the deconvolution decoder.
 SCALES = {
     "small": (64, 2, 2, 32),
@@ -61,11 +64,16 @@ def _decoder(kind: str, width: int, hidden: int, points: int) -> nn.Module:
     return decoder
 
 
-class VitPose(nn.Module):
+class VitPose(Cut):
     """From a 256x192 crop to a 64x48 heat map for each point.
 
     With `mirrored`, the converted model also looks at the crop's mirror image, at twice the cost.
     """
+
+    role = "pose"
+    size = SIZE
+    photo = Photo("letterbox", "opencv-linear").imagenet()
+    classes = ("animal",)
 
     def __init__(
         self,
@@ -77,7 +85,9 @@ class VitPose(nn.Module):
     ) -> None:
         super().__init__()
         width, blocks, heads, hidden = SCALES[scale]
-        self.names, self.depth, self.mirrored = list(names), depth, mirrored
+        self.keypoints = list(names)
+        self.decoding = {"kind": "vitpose", "min_score": 0, "max_objects": 1, "mirrored": mirrored}
+        self.decoding |= {"depth_mean": 0.549109, "depth_deviation": 0.182953}
         self.backbone = _Backbone(4 if depth else 3, width, blocks, heads)
         self.keypoint_head = _decoder(decoder, width, hidden, len(names))
 
