@@ -24,7 +24,7 @@ def cli():
     def run(*arguments, status=0, **options):
         command = [BUILD / "decapod", *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
-        assert done.returncode == status, done.stderr
+        assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
         return done
 
     return run
@@ -41,3 +41,16 @@ def shared():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def demo_model():
+    return ROOT / "weights" / "starter" / "rendered-crayfish.safetensors"
+
+
+@pytest.fixture(scope="session")
+def rendered(tmp_path_factory):
+    """Twelve rendered crayfish that the demo's network has not seen: images/ and weights.csv."""
+    folder = tmp_path_factory.mktemp("rendered")
+    subprocess.run([BUILD / "render", folder, "12", "3"], check=True)
+    return folder

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from decapod.convert.errors import ConversionError
 from decapod.convert.export import export
@@ -40,7 +41,10 @@ def _example(module: nn.Module, size: Any) -> torch.Tensor:
         raise ConversionError(f"height and width must be multiples of {step}")
     first = next((part for part in module.modules() if isinstance(part, nn.Conv2d)), None)
     seeded = torch.Generator().manual_seed(1)
-    return torch.rand(1, first.in_channels if first else 3, height, width, generator=seeded)
+    patches = torch.rand(1, first.in_channels if first else 3, 12, 12, generator=seeded)
+    return functional.interpolate(
+        patches, (height, width), mode="bilinear"
+    )  # smooth, as photos are
 
 
 def convert(

@@ -53,6 +53,21 @@ def _learn_size_step(module: nn.Module, inputs: tuple[Tensor, ...], graph: Graph
     return step if sizes.learn_growth(graph, lower_larger) else 0
 
 
+def _runs_at_other_sizes(
+    path: Path, module: nn.Module, inputs: tuple[Tensor, ...], step: int
+) -> bool:
+    try:
+        for change in OTHER_SIZES:
+            sides = zip(inputs[0].shape[2:], change, strict=True)
+            size = [max(side + steps * step, 2 * step) for side, steps in sides]
+            verify.check(
+                path, module, verify.noise_like(inputs, size), verify.FP32_TOLERANCE, noise=True
+            )
+    except (ConversionError, RuntimeError):
+        return False
+    return True
+
+
 def _write_checked(
     path: Path,
     graph: Graph,
@@ -61,24 +76,15 @@ def _write_checked(
     inputs: tuple[Tensor, ...],
     fp16: bool,
 ) -> float:
-    trials = [inputs, verify.noise_like(inputs)]
     file.write(path, graph, facts, fp16=False)
-    error = verify.check(path, module, trials, verify.FP32_TOLERANCE)
-    if step := facts["size_step"]:
-        others = [
-            verify.noise_like(
-                inputs,
-                [max(n + k * step, 2 * step) for n, k in zip(inputs[0].shape[2:], by, strict=True)],
-            )
-            for by in OTHER_SIZES
-        ]
-        try:
-            verify.check(path, module, others, verify.FP32_TOLERANCE)
-        except (ConversionError, RuntimeError):
-            facts["size_step"] = 0
+    error = verify.check(path, module, inputs, verify.FP32_TOLERANCE)
+    # The example may be blank, and so prove little.
+    verify.check(path, module, verify.noise_like(inputs), verify.FP32_TOLERANCE, noise=True)
+    if (step := facts["size_step"]) and not _runs_at_other_sizes(path, module, inputs, step):
+        facts["size_step"] = 0
     if fp16 or step != facts["size_step"]:
         file.write(path, graph, facts, fp16)
-    return verify.check(path, module, trials, verify.FP16_TOLERANCE) if fp16 else error
+    return verify.check(path, module, inputs, verify.FP16_TOLERANCE) if fp16 else error
 
 
 def export(

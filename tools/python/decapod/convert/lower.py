@@ -43,9 +43,9 @@ def _writes_through_views(program: ExportedProgram) -> bool:
     """An in-place operator is as good as a pure one unless something else shares its operand."""
     for node in program.graph.nodes:
         schema = getattr(node.target, "_schema", None)
-        if schema and schema.is_mutable and isinstance(target := node.args[0], fx.Node):
-            if _aliases(target) or any(map(_aliases, target.users)):
-                return True
+        target = node.args[0] if schema and schema.is_mutable else None
+        if isinstance(target, fx.Node) and any(map(_aliases, (target, *target.users))):
+            return True
     return False
 
 

@@ -1,0 +1,1 @@
+"""decapod beside ONNX Runtime, OpenVINO and ncnn. `make bench` runs it."""

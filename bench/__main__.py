@@ -1,0 +1,108 @@
+"""Prints the side-by-side table. Each engine runs in its own process, turn by turn."""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from bench.peer import PEERS
+
+
+def _prepare(name: str, folder: Path, reuse: bool) -> dict[str, Any]:
+    if not (reuse and (folder / "case.json").exists()):
+        print(f"converting {name} for each engine", file=sys.stderr)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "prepare.log").open("w") as log:
+            command = [sys.executable, "-m", "bench.prepare", name, str(folder)]
+            if subprocess.run(command, stdout=log, stderr=log, check=False).returncode:
+                sys.exit(f"that failed; see {log.name}")
+    return json.loads((folder / "case.json").read_text())
+
+
+def _commands(build: Path, folder: Path, threads: int, detector: bool) -> dict[str, list[Any]]:
+    ours = [build / "decapod", "bench", folder / "model.safetensors"]
+    ours += [*sorted(folder.glob("input*.npy")), "--json", "--threads", str(threads)]  # type: ignore[list-item]
+    commands: dict[str, list[Any]] = {"decapod": ours}
+    if detector:
+        commands["decapod --dense"] = [*ours, "--dense"]
+    return commands | {
+        p: [sys.executable, "-m", "bench.peer", p, folder, str(threads)] for p in PEERS
+    }
+
+
+def _take_turns(commands: dict[str, list[Any]], rounds: int) -> dict[str, Any]:
+    """Each engine's results in every round, or why it has none."""
+    results: dict[str, Any] = {engine: [] for engine in commands}
+    for _ in range(rounds):
+        for engine, command in commands.items():
+            if isinstance(results[engine], str):
+                continue
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if done.returncode:
+                results[engine] = (done.stderr.strip().splitlines() or ["it crashed"])[-1][:70]
+            else:
+                results[engine].append(json.loads(done.stdout.splitlines()[-1]))
+    return results
+
+
+def _print_case(case: dict[str, Any], results: dict[str, Any]) -> None:
+    if isinstance(ours := results["decapod"], str) or ours[0]["objects"] != case["objects"]:
+        sys.exit(f"{case['title']}: decapod failed, or did not find the objects planted")
+    medians = {
+        engine: statistics.median(turn["median_ms"] for turn in turns)
+        for engine, turns in results.items()
+        if not isinstance(turns, str)
+    }
+    print(
+        f"\n{case['title']:<36}{'median ms':>10}{'fastest ms':>12}{'peak MB':>9}{'/ decapod':>11}"
+    )
+    for engine, turns in results.items():
+        if engine not in medians:
+            print(f"  {engine:<34}cannot run it: {turns}")
+            continue
+        fastest = min(turn["min_ms"] for turn in turns)
+        memory = max(turn["peak_rss_mb"] for turn in turns)
+        ratio = medians[engine] / medians["decapod"]
+        print(
+            f"  {engine:<34}{medians[engine]:>10.2f}{fastest:>12.2f}{memory:>9.0f}{ratio:>10.2f}x"
+        )
+    if peers := [engine for engine in medians if engine in PEERS]:
+        best = min(peers, key=medians.__getitem__)
+        print(f"  decapod is {medians[best] / medians['decapod']:.2f}x the fastest peer, {best}")
+    sys.stdout.flush()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench BENCH=...")
+    parser.add_argument("cases", nargs="*", default=["crayfish"])
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--reuse", action="store_true", help="keep the models converted last time")
+    options = parser.parse_args()
+    os.environ.setdefault("YOLO_OFFLINE", "true")
+
+    folders = {name: options.build / "bench" / name for name in options.cases}
+    cases = {name: _prepare(name, folder, options.reuse) for name, folder in folders.items()}
+    cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [
+        os.uname().machine
+    ]
+    print(f"{cpu[0]}, {options.threads} threads, fp32, random weights")
+    print(", ".join(f"{peer} {version(peer)}" for peer in PEERS))
+    print("decapod is timed from input tensor to results, masks included. The peers are timed on")
+    print("the network alone, and their memory includes Python's.")
+    for name, case in cases.items():
+        commands = _commands(
+            options.build, folders[name], options.threads, case["objects"] is not None
+        )
+        _print_case(case, _take_turns(commands, options.rounds))
+
+
+if __name__ == "__main__":
+    main()
