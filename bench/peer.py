@@ -1,4 +1,4 @@
-"""Times one peer, held to fp32, in a process of its own: `python -m bench.peer PEER FOLDER THREADS`."""
+"""Times one peer at fp32, in a process of its own: `python -m bench.peer PEER FOLDER THREADS`."""
 
 import json
 import re

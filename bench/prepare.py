@@ -2,16 +2,32 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pnnx
 import torch
+from torch import Tensor
+from torch.nn import functional
 from torch.utils import _pytree as pytree
 
 import decapod
 from bench.cases import CASES
+from decapod.networks import carafe
+
+
+def _reassemble_by_slices(x: Tensor, logits: Tensor, size: int, scale: int) -> Tensor:
+    """CARAFE without unfold, which pnnx cannot take from ONNX and the others run more slowly."""
+    channels, height, width = (int(side) for side in x.shape[1:])
+    taps, cells = size * size, height * width
+    padded = functional.pad(x, [size // 2] * 4).permute(0, 2, 3, 1)
+    shifted = [padded[:, i : i + height, j : j + width] for i in range(size) for j in range(size)]
+    patches = torch.cat(shifted, 3).reshape(1, cells, taps, channels)
+    blend = logits.reshape(1, taps, scale * scale, cells).permute(0, 3, 2, 1).softmax(3)
+    phases = (blend @ patches).permute(0, 3, 2, 1).reshape(1, -1, height, width)
+    return functional.pixel_shuffle(phases, scale)
 
 
 def main(name: str, folder: Path) -> None:
@@ -25,11 +41,10 @@ def main(name: str, folder: Path) -> None:
         np.savez(
             "expected.npz", *(y.numpy() for y in pytree.tree_leaves(case.network(*case.inputs)))
         )
-        torch.onnx.export(case.network, case.inputs, "model.onnx", dynamo=False, opset_version=20)
-        try:
-            pnnx.export(case.network, "model.pt", case.inputs, fp16=False)
-        except Exception as error:  # the table will say that ncnn cannot run it
-            print(f"pnnx failed: {error}")
+        carafe.reassemble = _reassemble_by_slices
+        torch.onnx.export(case.network, case.inputs, "model.onnx", dynamo=False, opset_version=17)
+    converter = Path(pnnx.__file__).with_name("pnnx")
+    subprocess.run([converter, "model.onnx", "fp16=0"], check=False)  # else the table says so
     Path("case.json").write_text(json.dumps({"title": case.title, "objects": case.objects}))
 
 
