@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from decapod.convert import mmdetection
 from decapod.convert.cut import Cut
@@ -56,7 +57,9 @@ def _example(module: nn.Module, size: Any) -> list[torch.Tensor]:
     first = next((part for part in module.modules() if isinstance(part, nn.Conv2d)), None)
     channels = getattr(module, "input_channels", [first.in_channels if first else 3])
     seeded = torch.Generator().manual_seed(1)
-    return [torch.rand(1, count, height, width, generator=seeded) for count in channels]
+    patches = [torch.rand(1, count, 12, 12, generator=seeded) for count in channels]
+    # Smooth, as photos are.
+    return [functional.interpolate(x, (height, width), mode="bilinear") for x in patches]
 
 
 def convert(
