@@ -66,6 +66,7 @@ typedef struct {
     const char *name;
     int node, rank;
     int demand;
+    int is_map; /* it is its tensor as (1, channels, height, width), whatever the layout says */
     dp_layout_rule layout;
 } dp_port;
 

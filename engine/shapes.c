@@ -73,6 +73,9 @@ static dp_status infer_port(const dp_graph *graph, const dp_port *port, growth b
         return dp_fail(err, DP_BAD_DATA, "there is no node %d", port->node);
     DP_TRY(resolve(&port->layout, by, out, err));
     const dp_tensor *tensor = &steps[port->node].out;
+    if (port->is_map)
+        *out = (dp_layout){.dims = {1, 1, 1, tensor->c, tensor->h, tensor->w},
+                           .strides = {0, 0, 0, 1, tensor->w * tensor->c, tensor->c}};
     return dp_check_walk(out, dp_elements(tensor), dp_elements(tensor), err);
 }
 

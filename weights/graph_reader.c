@@ -82,10 +82,13 @@ static dp_status read_port(json_t *object, dp_port *port, dp_error *err)
     static const char *const DEMANDS[] = {"points", "areas", "everywhere", NULL};
     *port = (dp_port){.node = -1, .demand = DP_EVERYWHERE};
     const dp_integer_field node = {"node", &port->node, 0, .high = DP_MAX_NODES};
-    DP_TRY(dp_unpack(object, err, "{s:s}", "name", &port->name));
+    DP_TRY(dp_unpack(object, err, "{s:s, s?b}", "name", &port->name, "is_map", &port->is_map));
     DP_TRY(dp_read_integers(object, &node, 1, err));
     DP_TRY(dp_read_choice(object, "demand", DEMANDS, &port->demand, err));
-    return read_layout_rule(object, &port->layout, &port->rank, err);
+    DP_TRY(read_layout_rule(object, &port->layout, &port->rank, err));
+    if (port->is_map)
+        port->rank = 4;
+    return DP_OK;
 }
 
 static dp_status count_entries(json_t *description, const char *key, int most, int *count,

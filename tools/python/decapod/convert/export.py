@@ -153,7 +153,11 @@ def export(
         graph = _lowered(network, inputs)
         cut.label(graph)
         facts = cut.facts(graph, classes, photo) | {"note": note, "height": height, "width": width}
-        facts["size_step"] = _learn_size_step(network, inputs, graph)
+        facts["size_step"] = (
+            sizes.allow_any_size(graph)
+            if cut.any_size
+            else _learn_size_step(network, inputs, graph)
+        )
         fuse(graph)
         draft = Path(folder) / target.name
         error = _write_checked(draft, graph, facts, network, inputs, fp16)

@@ -45,6 +45,15 @@ def _alike(graph: Graph, other: Graph) -> bool:
     )
 
 
+def allow_any_size(graph: Graph) -> int:
+    """For a network of maps alone, whose sides need not grow in step with the input's."""
+    for port in graph.inputs:
+        port.node.layout |= {"per_row": {"shape": [1, 0, 0]}, "per_column": {"shape": [0, 1, 0]}}
+    for port in (*graph.inputs, *graph.outputs):
+        port.layout["is_map"] = True
+    return 1
+
+
 def learn_growth(graph: Graph, lower_larger: Callable[[int, int], Graph]) -> bool:
     """Lowers the network one step taller, wider and both, and notes how each layout changed."""
     probes = []
