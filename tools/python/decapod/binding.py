@@ -61,13 +61,20 @@ class _Image(ctypes.Structure):
     _fields_ = (("width", c_int), ("height", c_int), ("stride", c_size_t), ("pixels", c_void_p))
 
 
+class _Mask(ctypes.Structure):
+    _fields_ = (("window", c_int * 4), ("pixels", POINTER(c_bool)))
+
+
+class _Subject(ctypes.Structure):
+    _fields_ = (("box", POINTER(c_float)), ("mask", POINTER(_Mask)), ("depths", POINTER(c_float)))
+
+
 class _Object(ctypes.Structure):
     _fields_ = (
         ("class_index", c_int),
         ("score", c_float),
         ("box", c_float * 4),
-        ("window", c_int * 4),
-        ("mask", POINTER(c_bool)),
+        ("mask", _Mask),
         ("keypoints", POINTER(c_float)),
     )
 
@@ -126,12 +133,44 @@ def _image(photo: NDArray[np.uint8]) -> _Image:
     return _Image(photo.shape[1], photo.shape[0], 3 * photo.shape[1], photo.ctypes.data)
 
 
+def _plane(name: str, values: ArrayLike, kind: type, size: tuple[int, ...]) -> NDArray[Any]:
+    plane: NDArray[Any] = np.ascontiguousarray(values, kind)
+    if plane.shape != size:
+        raise DecapodError(f"the {name} has shape {plane.shape}, but the photo's is {size}")
+    return plane
+
+
+def _window(mask: NDArray[np.bool_]) -> _Mask:
+    """Only the part that holds something."""
+    if not mask.any():
+        return _Mask()
+    rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
+    part = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].copy()
+    return _Mask(
+        (columns[0], rows[0], *part.shape[::-1]), (c_bool * part.size).from_buffer(part.data)
+    )
+
+
+def _subject(
+    size: tuple[int, ...], box: ArrayLike | None, mask: ArrayLike | None, depths: ArrayLike | None
+) -> _Subject:
+    subject = _Subject()
+    if box is not None:
+        subject.box = (c_float * 4)(*np.reshape(box, 4))
+    if mask is not None:
+        subject.mask = ctypes.pointer(_window(_plane("mask", mask, np.bool_, size)))
+    if depths is not None:
+        plane = _plane("depth map", depths, np.float32, size)
+        subject.depths = (c_float * plane.size).from_buffer_copy(plane.data)
+    return subject
+
+
 def _found(item: _Object, size: tuple[int, ...], keypoint_count: int) -> Found:
     found = Found(item.class_index, item.score, list(item.box))
-    if item.mask:
-        x, y, width, height = item.window
+    if item.mask.pixels:
+        x, y, width, height = item.mask.window
         found.mask = np.zeros(size, np.bool_)
-        found.mask[y : y + height, x : x + width] = as_array(item.mask, (height, width))
+        found.mask[y : y + height, x : x + width] = as_array(item.mask.pixels, (height, width))
     if item.keypoints:
         found.keypoints = as_array(item.keypoints, (keypoint_count, 3)).copy()
     return found
@@ -169,12 +208,24 @@ class Model:
             _call("dp_run", self._runner, described, len(arrays), _describe(outputs))
         return outputs
 
-    def detect(self, photo: ArrayLike, min_score: float | None = None) -> list[Found]:
-        """The objects in an RGB photo, or its likeliest classes, the surest first."""
+    def detect(
+        self,
+        photo: ArrayLike,
+        min_score: float | None = None,
+        *,
+        box: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        depths: ArrayLike | None = None,
+    ) -> list[Found]:
+        """The objects in an RGB photo, or its likeliest classes, the surest first.
+
+        ViTPose looks at the animal in `box`, with `depths`; the centreline network at `mask`'s.
+        """
         pixels, objects = np.ascontiguousarray(photo), _Objects()
+        image, subject = _image(pixels), _subject(pixels.shape[:2], box, mask, depths)
         least = c_double(-1 if min_score is None else min_score)
         with self._lock:
-            _call("dp_detect", self._runner, byref(_image(pixels)), least, byref(objects))
+            _call("dp_examine", self._runner, byref(image), byref(subject), least, byref(objects))
         try:
             items = objects.items[: objects.count]
             return [_found(item, pixels.shape[:2], len(self.keypoints)) for item in items]
