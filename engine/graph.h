@@ -16,7 +16,9 @@ enum {
 /* clang-format off */
 #define DP_ACTIVATIONS(X)                                                                          \
     X(IDENTITY, "identity") X(RELU, "relu") X(RELU6, "relu6") X(SIGMOID, "sigmoid")                \
-    X(SILU, "silu") X(HARDSIGMOID, "hardsigmoid") X(HARDSWISH, "hardswish")
+    X(SILU, "silu") X(HARDSIGMOID, "hardsigmoid") X(HARDSWISH, "hardswish")                        \
+    X(GELU, "gelu") X(GELU_TANH, "gelu_tanh") X(TANH, "tanh") X(MISH, "mish") X(ELU, "elu")        \
+    X(SOFTPLUS, "softplus") X(ABS, "abs") X(ERF, "erf") X(EXP, "exp") X(LOG, "log") X(SQRT, "sqrt")
 #define DP_AS_ENUM(id, name) DP_##id,
 #define DP_AS_NAME(id, name) name,
 /* clang-format on */
@@ -53,6 +55,7 @@ typedef struct {
     int channels, groups, axis;
     int mode; /* an index into the operator's `modes` */
     int activation;
+    double scalars[2]; /* such as an epsilon, or a resize's factors */
     dp_layout_rule layout;
     dp_weights weight, bias;
 

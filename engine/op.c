@@ -3,9 +3,10 @@
 #include <string.h>
 
 static const dp_op *const OPERATORS[] = {
-    &dp_op_input,  &dp_op_constant, &dp_op_conv,   &dp_op_conv_transpose,
-    &dp_op_carafe, &dp_op_reduce,   &dp_op_binary, &dp_op_activate,
-    &dp_op_concat, &dp_op_slice,    &dp_op_gather,
+    &dp_op_input,  &dp_op_constant,   &dp_op_conv,          &dp_op_conv_transpose,   &dp_op_carafe,
+    &dp_op_reduce, &dp_op_binary,     &dp_op_activate,      &dp_op_concat,           &dp_op_slice,
+    &dp_op_gather, &dp_op_pool,       &dp_op_adaptive_pool, &dp_op_resize,           &dp_op_pad,
+    &dp_op_take,   &dp_op_layer_norm, &dp_op_softmax,       &dp_op_group_statistics, &dp_op_affine,
 };
 
 const dp_op *dp_op_find(const char *name)

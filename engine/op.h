@@ -9,7 +9,8 @@
 /* clang-format off */
 #define DP_KERNELS(X)                                                                              \
     X(direct) X(transposed) X(winograd) X(depthwise) X(carafe) X(reduce) X(activate) X(binary)     \
-    X(concat) X(slice) X(gather)
+    X(concat) X(slice) X(gather) X(pool) X(resize) X(pad) X(take) X(reduce_channels)               \
+    X(layer_norm) X(softmax) X(group_statistics) X(affine)
 #define DP_KERNEL_ID(name) DP_KERNEL_##name,
 /* clang-format on */
 
@@ -76,7 +77,9 @@ typedef struct dp_op {
 } dp_op;
 
 extern const dp_op dp_op_input, dp_op_constant, dp_op_conv, dp_op_conv_transpose, dp_op_carafe,
-    dp_op_reduce, dp_op_activate, dp_op_binary, dp_op_concat, dp_op_slice, dp_op_gather;
+    dp_op_reduce, dp_op_activate, dp_op_binary, dp_op_concat, dp_op_slice, dp_op_gather, dp_op_pool,
+    dp_op_adaptive_pool, dp_op_resize, dp_op_pad, dp_op_take, dp_op_layer_norm, dp_op_softmax,
+    dp_op_group_statistics, dp_op_affine;
 
 /* NULL if there is none of that name. */
 const dp_op *dp_op_find(const char *name);

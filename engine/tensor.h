@@ -51,6 +51,11 @@ static inline size_t dp_elements(const dp_tensor *tensor)
     return (size_t)tensor->h * tensor->w * tensor->c;
 }
 
+static inline int dp_side(const dp_tensor *tensor, int axis)
+{
+    return axis == DP_ROWS ? tensor->h : axis == DP_COLUMNS ? tensor->w : tensor->c;
+}
+
 static inline bool dp_same_shape(const dp_tensor *a, const dp_tensor *b)
 {
     return a->h == b->h && a->w == b->w && a->c == b->c;

@@ -67,6 +67,7 @@ static dp_status read_node(json_t *object, const dp_safetensors *tensors, dp_nod
     };
     int rank;
     DP_TRY(dp_read_integers(object, fields, DP_COUNT(fields), err));
+    DP_TRY(dp_unpack(object, err, "{s?[FF!]}", "scalars", &node->scalars[0], &node->scalars[1]));
     DP_TRY(dp_read_choice(object, "mode", node->op->modes, &node->mode, err));
     DP_TRY(dp_read_choice(object, "activation", ACTIVATIONS, &node->activation, err));
     DP_TRY(read_layout_rule(object, &node->layout, &rank, err));

@@ -18,6 +18,29 @@ INLINE vf activate(dp_activation activation, vf x)
         return vf_hardsigmoid(x);
     case DP_HARDSWISH:
         return vf_mul(x, vf_hardsigmoid(x));
+    case DP_GELU:
+        return vf_gelu(x);
+    case DP_GELU_TANH: /* (1 + tanh u) / 2 is the logistic of 2u */
+        return vf_logistic(
+            x, vf_mul(x, vf_fma(vf_mul(x, x), vf_splat(0.0713548163f), vf_splat(1.59576912f))));
+    case DP_TANH:
+        return vf_tanh(x);
+    case DP_MISH:
+        return vf_mish(x);
+    case DP_ELU:
+        return vf_if_less(x, vf_splat(0), vf_expm1(x), x);
+    case DP_SOFTPLUS:
+        return vf_softplus(x);
+    case DP_ABS:
+        return vf_abs(x);
+    case DP_ERF:
+        return vf_erf(x);
+    case DP_EXP:
+        return vf_exp_unbounded(x);
+    case DP_LOG:
+        return vf_log(x);
+    case DP_SQRT:
+        return vf_sqrt(x);
     default:
         return x;
     }
@@ -62,9 +85,10 @@ INLINE void sweep(dp_activation activation, const dp_step *step, const dp_part *
 INLINE void dispatch(const dp_step *step, const dp_part *part, const dp_tensor *in,
                      const dp_tensor *residual)
 {
-    UNROLLED (activation, DP_ACTIVATION_COUNT)
-        if (activation == step->node->activation)
-            sweep(activation, step, part, in, residual);
+#define SWEEP(id, name)                                                                            \
+    if (step->node->activation == DP_##id)                                                         \
+        sweep(DP_##id, step, part, in, residual);
+    DP_ACTIVATIONS(SWEEP)
 }
 
 static void activate_only(const dp_step *step, const dp_part *part, const dp_tensor *in)

@@ -1,5 +1,6 @@
 #include "engine/kernels/kernels.h"
 #include "engine/ops/modes.h"
+#include "engine/simd/maths.h"
 
 /* One operand along a row of the output. */
 typedef struct {
@@ -21,10 +22,22 @@ INLINE vf fetch(operand from, int c, int lanes)
 
 INLINE vf combine(int mode, vf a, vf b)
 {
-    return mode == DP_ADD        ? vf_add(a, b)
-           : mode == DP_SUBTRACT ? vf_sub(a, b)
-           : mode == DP_MULTIPLY ? vf_mul(a, b)
-                                 : vf_div(a, b);
+    switch (mode) {
+    case DP_ADD:
+        return vf_add(a, b);
+    case DP_SUBTRACT:
+        return vf_sub(a, b);
+    case DP_MULTIPLY:
+        return vf_mul(a, b);
+    case DP_DIVIDE:
+        return vf_div(a, b);
+    case DP_MAXIMUM:
+        return vf_larger(a, b);
+    case DP_MINIMUM:
+        return vf_smaller(a, b);
+    default:
+        return vf_if_less(a, vf_splat(0), vf_mul(a, b), a);
+    }
 }
 
 INLINE void sweep(int mode, const dp_step *step, const dp_part *part)
@@ -34,12 +47,11 @@ INLINE void sweep(int mode, const dp_step *step, const dp_part *part)
         operand a = operand_at(step->in[0], y, run->x0), b = operand_at(step->in[1], y, run->x0);
         for (int x = run->x0; x < run->x1; x++) {
             float *to = dp_pixel(&out, y, x);
-            int c = 0;
-            for (; c + LANES <= out.c; c += LANES)
-                vf_store(to + c, combine(mode, fetch(a, c, LANES), fetch(b, c, LANES)));
-            if (c < out.c)
-                vf_store_part(to + c, combine(mode, fetch(a, c, out.c - c), fetch(b, c, out.c - c)),
-                              out.c - c);
+            EACH_VECTOR (c, lanes, out.c, {
+                vf result = combine(mode, fetch(a, c, lanes), fetch(b, c, lanes));
+                vf_store_up_to(to + c, result, lanes);
+            })
+                ;
             a.next += a.pixel_stride;
             b.next += b.pixel_stride;
         }
@@ -48,7 +60,7 @@ INLINE void sweep(int mode, const dp_step *step, const dp_part *part)
 
 void KERNEL(binary)(const dp_step *step, const dp_part *part)
 {
-    UNROLLED (mode, DP_DIVIDE + 1)
+    UNROLLED (mode, DP_LEAK + 1)
         if (mode == step->node->mode)
             sweep(mode, step, part);
     dp_finish(step, part, NULL);

@@ -14,6 +14,18 @@ DP_KERNELS(DECLARE_KERNEL)
     for (const dp_rect *run = (part)->runs; run < (part)->runs + (part)->run_count; run++)         \
         for (int y = run->y0; y < run->y1; y++) /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Runs `body` for each vector of `count` values, from `at` on, of which `lanes` are there. Only the
+ * ragged last one pays for a mask. */
+#define EACH_VECTOR(at, lanes, count, body) /* NOLINTBEGIN(bugprone-macro-parentheses) */          \
+    do {                                                                                           \
+        int at = 0;                                                                                \
+        for (const int lanes = LANES; at + LANES <= (count); at += LANES)                          \
+            body;                                                                                  \
+        const int lanes = ((count)-at) & (LANES - 1);                                              \
+        if (lanes)                                                                                 \
+            body;                                                                                  \
+    } while (0) /* NOLINTEND(bugprone-macro-parentheses) */
+
 /* The epilogue: applies the step's activation, and `residual` if given, to the part that a kernel
  * has just written, while that is still in cache. */
 #define dp_finish DP_ISA_NAME(dp_finish)

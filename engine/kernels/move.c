@@ -1,5 +1,6 @@
 /* Kernels that only move values, for the cases that the planner could not make into views. */
 #include "engine/kernels/kernels.h"
+#include "engine/ops/pad.h"
 
 INLINE void copy(float *to, const float *from, int count)
 {
@@ -21,8 +22,7 @@ void KERNEL(concat)(const dp_step *step, const dp_part *part)
                 copy(dp_pixel(&step->out, y, x) + start[DP_CHANNELS],
                      dp_pixel(in, y - start[DP_ROWS], x - start[DP_COLUMNS]), in->c);
         }
-        int shape[3] = {in->h, in->w, in->c};
-        start[step->node->axis] += shape[step->node->axis];
+        start[step->node->axis] += dp_side(in, step->node->axis);
     }
 }
 
@@ -32,6 +32,57 @@ void KERNEL(slice)(const dp_step *step, const dp_part *part)
         for (int x = run->x0; x < run->x1; x++)
             copy(dp_pixel(&step->out, y, x), dp_pixel(step->in[0], y, x) + step->layout.offset,
                  step->out.c);
+}
+
+void KERNEL(pad)(const dp_step *step, const dp_part *part)
+{
+    const dp_tensor in = *step->in[0];
+    const vf constant = vf_splat((float)step->node->scalars[0]);
+    EACH_ROW (part, run, y) {
+        for (int x = run->x0, i = dp_pad_source(step, DP_ROWS, y); x < run->x1; x++) {
+            int j = dp_pad_source(step, DP_COLUMNS, x);
+            float *to = dp_pixel(&step->out, y, x);
+            if (i >= 0 && j >= 0)
+                copy(to, dp_pixel(&in, i, j), in.c);
+            else
+                EACH_VECTOR (c, lanes, in.c, { vf_store_up_to(to + c, constant, lanes); })
+                    ;
+        }
+    }
+}
+
+static void take_channels(const dp_step *step, const dp_part *part)
+{
+    const int count = step->out.c;
+    int *sources = part->scratch;
+    for (int c = 0; c < count; c++)
+        sources[c] = dp_index_within(step->in[1]->data[c], step->in[0]->c);
+    EACH_ROW (part, run, y) {
+        for (int x = run->x0; x < run->x1; x++) {
+            const float *from = dp_pixel(step->in[0], y, x);
+            float *to = dp_pixel(&step->out, y, x);
+#pragma GCC unroll 4
+            for (int c = 0; c < count; c++)
+                to[c] = from[sources[c]];
+        }
+    }
+}
+
+void KERNEL(take)(const dp_step *step, const dp_part *part)
+{
+    const int axis = step->node->axis;
+    if (axis == DP_CHANNELS) {
+        take_channels(step, part);
+        return;
+    }
+    EACH_ROW (part, run, y) {
+        for (int x = run->x0; x < run->x1; x++) {
+            int at[2] = {y, x};
+            at[axis] = dp_index_within(step->in[1]->data[at[axis]], dp_side(step->in[0], axis));
+            copy(dp_pixel(&step->out, y, x), dp_pixel(step->in[0], at[DP_ROWS], at[DP_COLUMNS]),
+                 step->out.c);
+        }
+    }
 }
 
 /* Copies `count` elements of the walk, from the `first` on. */

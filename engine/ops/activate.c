@@ -23,6 +23,28 @@ double dp_activate_exactly(dp_activation activation, double x)
         return clamp(x + 3, 0, 6) / 6;
     case DP_HARDSWISH:
         return x * clamp(x + 3, 0, 6) / 6;
+    case DP_GELU:
+        return x * (1 + erf(x * M_SQRT1_2)) / 2;
+    case DP_GELU_TANH:
+        return x * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x))) / 2;
+    case DP_TANH:
+        return tanh(x);
+    case DP_MISH:
+        return x * tanh(log1p(exp(x)));
+    case DP_ELU:
+        return x < 0 ? expm1(x) : x;
+    case DP_SOFTPLUS:
+        return log1p(exp(x));
+    case DP_ABS:
+        return fabs(x);
+    case DP_ERF:
+        return erf(x);
+    case DP_EXP:
+        return exp(x);
+    case DP_LOG:
+        return log(x);
+    case DP_SQRT:
+        return sqrt(x);
     default:
         return x;
     }

@@ -1,8 +1,10 @@
-/* Arithmetic on two tensors, then an activation. An axis of size 1 is repeated to fit the other. */
+/* Arithmetic on two tensors, then an activation. An axis of size 1 is repeated to fit the other.
+ * A leak is the first operand, times the second where the first is negative. */
 #include "engine/ops/common.h"
 #include "engine/ops/modes.h"
 
-static const char *const MODES[] = {"add", "subtract", "multiply", "divide", NULL};
+static const char *const MODES[] = {"add",     "subtract", "multiply", "divide",
+                                    "maximum", "minimum",  "leak",     NULL};
 
 static bool fits(int a, int b)
 {
@@ -27,8 +29,13 @@ static void reference(const dp_step *step, const dp_exact_tensor *in, int y, int
 {
     for (int c = 0; c < step->out.c; c++) {
         double a = repeated(&in[0], y, x, c), b = repeated(&in[1], y, x, c);
-        double results[] = {
-            [DP_ADD] = a + b, [DP_SUBTRACT] = a - b, [DP_MULTIPLY] = a * b, [DP_DIVIDE] = a / b};
+        double results[] = {[DP_ADD] = a + b,
+                            [DP_SUBTRACT] = a - b,
+                            [DP_MULTIPLY] = a * b,
+                            [DP_DIVIDE] = a / b,
+                            [DP_MAXIMUM] = a > b ? a : b,
+                            [DP_MINIMUM] = a < b ? a : b,
+                            [DP_LEAK] = a < 0 ? a * b : a};
         out[c] = dp_activate_exactly(step->node->activation, results[step->node->mode]);
     }
 }

@@ -33,6 +33,12 @@ dp_status dp_check_weights(const dp_weights *weights, const char *what, int64_t 
     return DP_OK;
 }
 
+dp_status dp_check_gain_and_bias(const dp_step *step, dp_error *err)
+{
+    DP_TRY(dp_check_weights(&step->node->weight, "weight", step->in[0]->c, err));
+    return dp_check_weights(&step->node->bias, "bias", step->in[0]->c, err);
+}
+
 dp_status dp_check_walk(const dp_layout *layout, size_t visits, size_t available, dp_error *err)
 {
     double count = 1, last = layout->offset;

@@ -1,4 +1,5 @@
-/* The mean, sum or largest value over rows, columns or both. `axis` has a bit for each. */
+/* The mean, sum or largest value over rows, columns or both, or else over channels. `axis` has a
+ * bit for each. */
 #include <math.h>
 
 #include "engine/ops/common.h"
@@ -10,10 +11,10 @@ static dp_status infer(dp_step *step, dp_error *err)
 {
     const dp_tensor *in = step->in[0];
     int axes = step->node->axis;
-    if (axes < 1 || axes > (1 << DP_ROWS | 1 << DP_COLUMNS))
-        return dp_fail(err, DP_BAD_DATA, "it reduces rows, columns or both");
+    if (axes < 1 || axes > 1 << DP_CHANNELS)
+        return dp_fail(err, DP_BAD_DATA, "it reduces rows, columns, both, or channels");
     return dp_set_shape(step, axes & 1 << DP_ROWS ? 1 : in->h, axes & 1 << DP_COLUMNS ? 1 : in->w,
-                        in->c, err);
+                        axes & 1 << DP_CHANNELS ? 1 : in->c, err);
 }
 
 static dp_rect needs(const dp_step *step, int operand, dp_rect part)
@@ -34,12 +35,14 @@ static void reference(const dp_step *step, const dp_exact_tensor *in, int y, int
 {
     dp_rect over = needs(step, 0, (dp_rect){y, x, y + 1, x + 1});
     int mode = step->node->mode;
-    for (int c = 0; c < in->c; c++) {
+    for (int c = 0, depth = in->c / step->out.c; c < step->out.c; c++) {
         double sum = 0, largest = -INFINITY;
         for (int i = over.y0; i < over.y1; i++) {
             for (int j = over.x0; j < over.x1; j++) {
-                sum += dp_exact_pixel(in, i, j)[c];
-                largest = fmax(largest, dp_exact_pixel(in, i, j)[c]);
+                for (int k = c; k < c + depth; k++) {
+                    sum += dp_exact_pixel(in, i, j)[k];
+                    largest = fmax(largest, dp_exact_pixel(in, i, j)[k]);
+                }
             }
         }
         out[c] = mode == DP_LARGEST ? largest
@@ -50,6 +53,8 @@ static void reference(const dp_step *step, const dp_exact_tensor *in, int y, int
 
 static dp_tiling tiling(const dp_step *step)
 {
+    if (step->node->axis & 1 << DP_CHANNELS)
+        return dp_tile_pixels(DP_KERNEL_reduce_channels, dp_max(step->in[0]->c, DP_PANEL));
     dp_tiling cut = dp_tile_pixels(DP_KERNEL_reduce, values_per_output(step) * step->out.c);
     cut.channel_unit = DP_PANEL;
     return cut;

@@ -11,6 +11,7 @@ typedef __m256 vf;
 #define vf_sub _mm256_sub_ps
 #define vf_mul _mm256_mul_ps
 #define vf_div _mm256_div_ps
+#define vf_sqrt _mm256_sqrt_ps
 #define vf_fma _mm256_fmadd_ps
 #define vf_max _mm256_max_ps
 #define vf_min _mm256_min_ps
@@ -24,3 +25,5 @@ INLINE __m256i first_lanes(int n)
 #define vf_store_part(to, value, n) _mm256_maskstore_ps(to, first_lanes(n), value)
 #define vf_low_bits_to_exponent(x)                                                                 \
     _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(x), 23))
+#define vf_biased_exponent(x) _mm256_cvtepi32_ps(_mm256_srli_epi32(_mm256_castps_si256(x), 23))
+#define vf_if_less(a, b, c, d) _mm256_blendv_ps(d, c, _mm256_cmp_ps(a, b, _CMP_LT_OQ))

@@ -11,6 +11,7 @@ typedef __m512 vf;
 #define vf_sub _mm512_sub_ps
 #define vf_mul _mm512_mul_ps
 #define vf_div _mm512_div_ps
+#define vf_sqrt _mm512_sqrt_ps
 #define vf_fma _mm512_fmadd_ps
 #define vf_max _mm512_max_ps
 #define vf_min _mm512_min_ps
@@ -20,3 +21,5 @@ typedef __m512 vf;
 #define vf_store_part(to, value, n) _mm512_mask_storeu_ps(to, first_lanes(n), value)
 #define vf_low_bits_to_exponent(x)                                                                 \
     _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x), 23))
+#define vf_biased_exponent(x) _mm512_cvtepi32_ps(_mm512_srli_epi32(_mm512_castps_si512(x), 23))
+#define vf_if_less(a, b, c, d) _mm512_mask_blend_ps(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), d, c)

@@ -11,8 +11,11 @@ typedef float32x4_t vf;
 #define vf_sub vsubq_f32
 #define vf_mul vmulq_f32
 #define vf_div vdivq_f32
+#define vf_sqrt vsqrtq_f32
 #define vf_fma(a, b, c) vfmaq_f32(c, a, b)
 #define vf_low_bits_to_exponent(x) vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(x), 23))
+#define vf_biased_exponent(x) vcvtq_f32_u32(vshrq_n_u32(vreinterpretq_u32_f32(x), 23))
+#define vf_if_less(a, b, c, d) vbslq_f32(vcltq_f32(a, b), c, d)
 
 /* NEON's own fmax and fmin treat NaN and signed zeros differently from x86's. */
 INLINE vf vf_max(vf a, vf b)

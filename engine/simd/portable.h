@@ -16,6 +16,8 @@ typedef float vf;
 #define vf_sub(a, b) ((a) - (b))
 #define vf_mul(a, b) ((a) * (b))
 #define vf_div(a, b) ((a) / (b))
+#define vf_sqrt sqrtf
+#define vf_if_less(a, b, c, d) ((a) < (b) ? (c) : (d))
 
 INLINE vf vf_max(vf a, vf b)
 {
@@ -48,4 +50,11 @@ INLINE vf vf_low_bits_to_exponent(vf x)
     bits <<= 23;
     memcpy(&x, &bits, sizeof x);
     return x;
+}
+
+INLINE vf vf_biased_exponent(vf x)
+{
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (float)(bits >> 23);
 }

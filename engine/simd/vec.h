@@ -3,9 +3,11 @@
  *   vf, LANES            a vector of floats, and how many
  *   TILE_VECTORS         vectors across a register tile of six rows
  *   vf_load, vf_store    unaligned; the _part forms touch only the first n < LANES floats
- *   vf_splat, vf_add, vf_sub, vf_mul, vf_div, vf_fma      IEEE, one rounding each
+ *   vf_splat, vf_add, vf_sub, vf_mul, vf_div, vf_sqrt, vf_fma      IEEE, one rounding each
  *   vf_max, vf_min       a > b ? a : b and a < b ? a : b, so that a NaN in b comes through
+ *   vf_if_less           a < b ? c : d
  *   vf_low_bits_to_exponent      each lane's bits shifted left by 23
+ *   vf_biased_exponent           each lane's bits shifted right by 23, as a number
  *
  * Lanes never meet, so a kernel written on these gives the same bits at any width. */
 #ifndef DP_VEC_H

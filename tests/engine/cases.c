@@ -126,7 +126,7 @@ static int filter(test_case *t, dp_node node)
     float *values = draw_values(t, weights + biases, sqrt(3.0 / (sizes.taps * sizes.inputs)));
     node.weight = (dp_weights){values, weights};
     node.bias = (dp_weights){values + weights, biases};
-    node.activation = draw(t, 0, DP_ACTIVATION_COUNT - 1);
+    node.activation = draw(t, 0, DP_ERF);
     node.mode = draw(t, DP_ADD_THEN_ACTIVATE, DP_ACTIVATE_THEN_ADD);
     return add(t, node);
 }
@@ -247,7 +247,7 @@ static void build_activate(test_case *t)
 {
     dp_tensor shape = draw_shape(t, 1, 19, 50);
     int from = input(t, shape, draw(t, 0, 3) ? 8 : 120);
-    output(t, activate(t, from, draw(t, 1, DP_ACTIVATION_COUNT - 1)));
+    output(t, activate(t, from, draw(t, 1, DP_ERF)));
 }
 
 static int binary(test_case *t, int a, int b, int mode)
@@ -255,7 +255,7 @@ static int binary(test_case *t, int a, int b, int mode)
     dp_node node = node_of(&dp_op_binary, a);
     node.operands[node.operand_count++] = b;
     node.mode = mode;
-    node.activation = draw(t, 0, DP_ACTIVATION_COUNT - 1);
+    node.activation = draw(t, 0, DP_ERF);
     return add(t, node);
 }
 

@@ -28,7 +28,7 @@ def _panels(values: Tensor, groups: int) -> Tensor:
 def _packed(node: Node, part: str) -> Tensor:
     assert node.weight is not None
     if node.scale is None or node.bias is None:
-        return node.weight
+        return getattr(node, part)
     groups = node.attributes["groups"]
     if node.op == "conv" and groups == len(node.weight) and node.weight.shape[1] == 1:
         groups = 1  # depthwise
@@ -68,7 +68,7 @@ def write(path: Path, graph: Graph, facts: dict[str, Any], fp16: bool) -> None:
     # Only filters are halved. Biases and constants are small, and their errors do not average out.
     types = {
         name: torch.float16
-        if fp16 and part == "weight" and node.op != "constant"
+        if fp16 and part == "weight" and node.scale is not None
         else torch.float32
         for name, (node, part) in tensors.items()
     }

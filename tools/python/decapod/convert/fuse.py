@@ -7,6 +7,7 @@ from torch import Tensor
 from decapod.convert.graph import Graph, Node
 
 FILTERS = ("conv", "conv_transpose")
+ACTIVATING = (*FILTERS, "binary", "affine", "layer_norm")
 
 
 def prune(graph: Graph) -> None:
@@ -48,21 +49,46 @@ def _absorb_arithmetic(host: Node, node: Node) -> bool:
     return True
 
 
+def _absorb_shift(host: Node, node: Node) -> bool:
+    """A product and then a sum, each with a constant for every channel, make an affine step."""
+    steps = [(n.op, n.attributes) for n in (host, node)]
+    if steps != [("binary", {"mode": "multiply"}), ("binary", {"mode": "add"})]:
+        return False
+    constants = (host.operands[1], node.operands[1])
+    if any(n.op != "constant" or n.shape != (1, 1, host.shape[2]) for n in constants) or (
+        host.operands[0].shape != host.shape
+    ):
+        return False
+    host.op, host.attributes = "affine", {}
+    host.operands.append(node.operands[1])
+    return True
+
+
+def _take_on_padding(node: Node) -> None:
+    """A convolution pads with zeros for nothing."""
+    if node.op != "conv" or (before := node.operands[0]).op != "pad":
+        return
+    mode, pad, (value, _) = (before.attributes[key] for key in ("mode", "pad", "scalars"))
+    if mode == "constant" and value == 0 and min(pad) >= 0:
+        own = node.attributes.get("pad", [0] * 4)
+        node.attributes["pad"] = [a + b for a, b in zip(own, pad, strict=True)]
+        node.operands[0] = before.operands[0]
+
+
 def _absorb(host: Node, node: Node) -> bool:
     """Makes `host` do the work of its only reader as well, if it can."""
     if node.op == "binary":
-        return _absorb_arithmetic(host, node)
-    if (
-        node.op == "activate"
-        and host.op in (*FILTERS, "binary")
-        and "activation" not in host.attributes
-    ):
+        return _absorb_arithmetic(host, node) or _absorb_shift(host, node)
+    if node.op == "activate" and host.op in ACTIVATING and "activation" not in host.attributes:
         host.attributes["activation"] = node.attributes["activation"]
         return True
     return False
 
 
 def fuse(graph: Graph) -> None:
+    for node in graph.nodes:
+        _take_on_padding(node)
+    prune(graph)
     readers = Counter(operand for node in graph.nodes for operand in node.operands)
     readers.update(port.node for port in graph.outputs)
     places: dict[Node, int] = {}

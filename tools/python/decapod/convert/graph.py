@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from decapod.convert.errors import UnsupportedError
@@ -57,6 +58,7 @@ class Graph:
         self.inputs: list[Port] = []
         self.outputs: list[Port] = []
         self.scope = ""  # the module whose operator is being lowered
+        self.joined: dict[tuple[tuple[Node, ...], int], Node] = {}  # by parts and axis
         self._arranged: dict[tuple[View, Dims], Node] = {}
 
     def add(self, op: str, operands: list[Node], shape: Sequence[int], **attributes: Any) -> Node:
@@ -93,6 +95,9 @@ class Graph:
             node = self.add("slice", [source], shape, channels=shape[2])
             node.layout = {"offset": view.offset}
             return node
+        if (channel_walk := _within_pixels(view, shape)) is not None:
+            picked = torch.arange(channels).as_strided(*channel_walk, view.offset)
+            return self.take(source, CHANNELS, picked)
         if len(walk) > MAX_RANK:
             raise UnsupportedError(f"a permutation of more than {MAX_RANK} dimensions")
         node = self.add("gather", [source], shape)
@@ -100,6 +105,21 @@ class Graph:
         node.layout = {"shape": list(shape), "dims": dims, "strides": strides}
         node.layout["offset"] = view.offset
         return node
+
+    def take(self, source: Node, axis: int, indices: Tensor) -> Node:
+        shape = list(source.shape)
+        shape[axis] = indices.numel()
+        table = self.arrange(indices.flatten().float(), [0])
+        return self.add("take", [source, table], shape, axis=axis)
+
+    def tokens(self, x: View, axes: Sequence[int]) -> tuple[Node, Dims]:
+        """A node whose channels are these axes of `x`, the others staying put; and their order."""
+        others = [axis for axis in x.memory_order() if axis not in axes]
+        channels = math.prod(pick(x.dims, axes))
+        shape = engine_shape((*pick(x.dims, others), channels))
+        if x.is_whole() and x.strides[axes[-1]] == 1 and x.node.shape[2] == channels:
+            shape = x.node.shape
+        return self.arrange(x, (*others, *axes), shape), (*others, *axes)
 
     def whole(self, value: Value, order: Sequence[int] | None = None) -> View:
         """`value` as all of some node: in `order` if one is given, else in the order it is in."""
@@ -110,9 +130,22 @@ class Graph:
         return View.of(self.arrange(value, order), dims_of(value), order)
 
     def reshape(self, view: View, dims: Sequence[int]) -> View:
-        reshaped = view.reshape(dims) or self.whole(view, range(view.rank)).reshape(dims)
-        assert reshaped is not None  # a packed tensor takes any shape
-        return reshaped
+        """Where values must move, the axes that the reshape keeps apart stay in their order."""
+        if reshaped := view.reshape(dims):
+            return reshaped
+        before, after = view.regrouping(dims)
+        return View.of(self.arrange(view, before, engine_shape(pick(dims, after))), dims, after)
+
+
+def _within_pixels(view: View, shape: Dims) -> tuple[Dims, Dims] | None:
+    """The walk over one pixel's channels, if `view` only shuffles those."""
+    height, width, channels = view.node.shape
+    walk = coalesce(view.dims, view.strides)
+    if shape[:2] != (height, width) or len(walk) < 2 or walk[0] != (height * width, channels):
+        return None
+    dims, strides = zip(*walk[1:], strict=True)
+    last = view.offset + sum((size - 1) * stride for size, stride in walk[1:])
+    return (dims, strides) if last < channels and strides[-1] != 1 else None
 
 
 def dims_of(value: Value) -> Dims:

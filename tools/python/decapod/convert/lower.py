@@ -9,6 +9,7 @@ from torch import Tensor, fx, nn
 from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
+from decapod.convert.decompose import decompose
 from decapod.convert.errors import ConversionError, UnsupportedError
 from decapod.convert.graph import Graph, Port, engine_shape
 from decapod.convert.rules import RULES, Call
@@ -55,26 +56,50 @@ def _fresh(graph: Graph, example: Tensor) -> View:
     return View.of(node, example.shape, order)
 
 
+def _apply_decomposition(graph: Graph, target: Any, args: Any, kwargs: Any) -> Any:
+    simpler, inputs = decompose(target, args, kwargs)
+    values = dict(zip(simpler.graph.find_nodes(op="placeholder"), inputs, strict=True))
+    for node in simpler.graph.nodes:
+        args, kwargs = fx.node.map_arg((node.args, node.kwargs), values.__getitem__)
+        if node.op == "get_attr":
+            values[node] = getattr(simpler, node.target)
+        elif node.op == "call_function":
+            try:
+                values[node] = _evaluate(graph, node, args, kwargs)
+            except UnsupportedError:
+                raise UnsupportedError from None  # the user knows only the original operator
+    return args[0]  # of the output node, which comes last
+
+
 def _apply_rule(graph: Graph, node: fx.Node, args: Any, kwargs: Any) -> Any:
     name, results = _operator_name(node), pytree.tree_leaves(node.meta["val"])
-    if name not in RULES:
-        raise UnsupportedError
+    if name not in RULES or getattr(node.target, "namespace", "") == "prims":
+        return _apply_decomposition(graph, node.target, args, kwargs)
     if results[0].dtype != torch.float32:
         raise UnsupportedError(f"a result of type {results[0].dtype}")
     return RULES[name](Call(graph, name, tuple(results[0].shape)), *_arguments(node, args, kwargs))
 
 
-def _lower_call(graph: Graph, node: fx.Node, args: Any, kwargs: Any, refused: list[str]) -> Any:
+def _evaluate(graph: Graph, node: fx.Node, args: Any, kwargs: Any) -> Any:
     target: Any = node.target
     varies = any(isinstance(leaf, View) for leaf in pytree.tree_leaves((args, kwargs)))
     if target is operator.getitem or not varies:
         return target(*args, **kwargs)
     if node.meta.get("val") is None:  # an assertion, which tracing has settled
         return None
+    result = _apply_rule(graph, node, args, kwargs)
+    for user in node.users:  # a rule puts an error in the place of a result that it cannot give
+        picked = result[user.args[1]] if user.target is operator.getitem else None
+        if isinstance(picked, UnsupportedError) and user.users:
+            raise picked
+    return result
+
+
+def _lower_call(graph: Graph, node: fx.Node, args: Any, kwargs: Any, refused: list[str]) -> Any:
     try:
-        return _apply_rule(graph, node, args, kwargs)
+        return _evaluate(graph, node, args, kwargs)
     except UnsupportedError as cause:
-        refused.append(f"  {target} at {graph.scope}" + (f": {cause}" if cause.args else ""))
+        refused.append(f"  {node.target} at {graph.scope}" + (f": {cause}" if cause.args else ""))
     # A stand-in lets the walk go on, to find the others too.
     return pytree.tree_map_only(Tensor, lambda result: _fresh(graph, result), node.meta["val"])
 

@@ -100,3 +100,20 @@ class View:
             strides.insert(0, stride)
             left, stride = left // size, stride * size
         return replace(self, dims=tuple(dims), strides=tuple(strides))
+
+    def regrouping(self, dims: Sequence[int]) -> tuple[Dims, Dims]:
+        """Orders of its own axes and of `dims` that visit the values alike, near memory order."""
+        groups: dict[int, tuple[list[int], list[int]]] = {}
+        ends = [[math.prod(d[: axis + 1]) for axis in range(len(d))] for d in (self.dims, dims)]
+        shared = sorted({*ends[0]} & {*ends[1]})
+        for side in (0, 1):
+            for axis, end in enumerate(ends[side]):
+                groups.setdefault(min(s for s in shared if s >= end), ([], []))[side].append(axis)
+
+        def innermost_stride(group: tuple[list[int], list[int]]) -> float:
+            strides = (self.strides[axis] for axis in group[0] if self.dims[axis] > 1)
+            return min(filter(None, strides), default=math.inf)
+
+        ordered = sorted((groups[end] for end in shared), key=innermost_stride, reverse=True)
+        own, theirs = (tuple(a for group in ordered for a in group[side]) for side in (0, 1))
+        return own, theirs

@@ -1,35 +1,16 @@
-"""Activations, arithmetic with broadcasting, batch norm and reductions."""
+"""Arithmetic with broadcasting."""
 
 import itertools
 import math
-from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from decapod.convert.errors import UnsupportedError
-from decapod.convert.graph import COLUMNS, ROWS, Graph, Value, dims_of, engine_shape
+from decapod.convert.graph import Graph, Value, dims_of, engine_shape
 from decapod.convert.rules.registry import Call, rule
-from decapod.convert.views import CHANNELS_LAST, Dims, View, pick
-
-
-def activate(graph: Graph, x: View, activation: str) -> View:
-    x = graph.whole(x)
-    return replace(x, node=graph.add("activate", [x.node], x.node.shape, activation=activation))
-
-
-@rule("relu", "relu6", "sigmoid", "silu", "hardsigmoid", "hardswish")
-def activation(call: Call, x: View) -> View:
-    return activate(call.graph, x, call.name)
-
-
-@rule("hardtanh", "clamp", "clip", "clamp_min")
-def clamp(call: Call, x: View, low: Any, high: Any = None) -> View:
-    name = {(0, None): "relu", (0, 6): "relu6"}.get((low, high))
-    if name is None:
-        raise UnsupportedError(f"limits of {low} and {high}")
-    return activate(call.graph, x, name)
+from decapod.convert.views import Dims, View, pick
 
 
 def _three_groups(dims: Dims, operands: list[Dims], liked: Dims) -> list[slice] | None:
@@ -79,13 +60,19 @@ def _without_repeats(value: Value, others: Dims) -> Value:
     return value
 
 
+def times(graph: Graph, x: Any, factor: float) -> Any:
+    if factor == 1:
+        return x
+    return combine(graph, "multiply", x, factor) if isinstance(x, View) else x * factor
+
+
 @rule("add", "sub", "rsub")
 def add(call: Call, left: Value, right: Value | float, alpha: float = 1) -> View:
-    if alpha != 1:
-        raise UnsupportedError("a factor `alpha`")
+    graph = call.graph
     if call.name == "rsub":
-        return combine(call.graph, "subtract", right, left)
-    return combine(call.graph, "add" if call.name == "add" else "subtract", left, right)
+        return combine(graph, "subtract", right, times(graph, left, alpha))
+    mode = "add" if call.name == "add" else "subtract"
+    return combine(graph, mode, left, times(graph, right, alpha))
 
 
 @rule("mul")
@@ -103,58 +90,3 @@ def divide(call: Call, left: Value, right: Value | float, rounding: str | None =
     if rounding:
         raise UnsupportedError("rounding")
     return combine(call.graph, "divide", left, right)
-
-
-@rule("batch_norm")
-def batch_norm(
-    call: Call,
-    x: View,
-    gain: Tensor | None,
-    bias: Tensor | None,
-    mean: Tensor,
-    variance: Tensor,
-    training: bool,
-    _momentum: float,
-    epsilon: float,
-    *_: Any,
-) -> View:
-    """A product and a sum, which fusion then folds into the convolution before it."""
-    if training:
-        raise UnsupportedError("it uses each batch's own statistics")
-    scale = (variance.double() + epsilon).rsqrt() * (1 if gain is None else gain)
-    shift = (0 if bias is None else bias) - mean * scale
-    by_channel = (-1,) + (1,) * (x.rank - 2)
-    scaled = combine(call.graph, "multiply", x, scale.reshape(by_channel))
-    return combine(call.graph, "add", scaled, shift.reshape(by_channel))
-
-
-def reduce(graph: Graph, x: View, axes: list[int] | None, mode: str) -> View:
-    """The result keeps the reduced axes, with size 1."""
-    reduced = {axis % x.rank for axis in axes or range(x.rank)}
-    dims = [1 if axis in reduced else size for axis, size in enumerate(x.dims)]
-    if x.rank == 4 and x.dims[0] == 1 and reduced <= {2, 3}:
-        order: Dims = CHANNELS_LAST
-        operand = graph.arrange(x, order)
-        shape, bits = pick(dims, (2, 3, 1)), (2 in reduced) << ROWS | (3 in reduced) << COLUMNS
-    else:
-        kept = [axis for axis in x.memory_order() if axis not in reduced]
-        parts = (kept[:-1], [axis for axis in x.memory_order() if axis in reduced], kept[-1:])
-        order = tuple(itertools.chain(*parts))
-        operand = graph.arrange(x, order, tuple(math.prod(pick(x.dims, part)) for part in parts))
-        shape, bits = (operand.shape[0], 1, operand.shape[2]), 1 << COLUMNS
-    return View.of(graph.add("reduce", [operand], shape, mode=mode, axis=bits), dims, order)
-
-
-@rule("mean", "sum", "amax")
-def reduction(call: Call, x: View, axes: Any = None, *_: Any) -> View:
-    mode = "max" if call.name == "amax" else call.name
-    reduced = reduce(call.graph, x, axes if isinstance(axes, list) else None, mode)
-    return call.graph.reshape(reduced, call.dims)
-
-
-@rule("adaptive_avg_pool2d")
-def adaptive_average(call: Call, x: View, _size: list[int]) -> View:
-    axes = [axis for axis in (-2, -1) if call.dims[axis] != x.dims[axis]]
-    if any(call.dims[axis] != 1 for axis in axes):
-        raise UnsupportedError(f"an output of {call.dims[-2]}x{call.dims[-1]}")
-    return reduce(call.graph, x, axes, "mean") if axes else x

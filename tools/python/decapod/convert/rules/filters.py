@@ -1,13 +1,15 @@
 """Convolutions, linear layers and CARAFE."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from decapod.convert.errors import UnsupportedError
-from decapod.convert.graph import Node, Value, engine_shape
+from decapod.convert.graph import Node, Value
 from decapod.convert.rules.registry import Call, rule
+from decapod.convert.rules.shapes import each_image
 from decapod.convert.views import CHANNELS_LAST, View, pick
 
 
@@ -28,7 +30,7 @@ def image_step(call: Call, op: str, operands: list[View], **attributes: Any) -> 
     return View.of(node, call.dims, CHANNELS_LAST)
 
 
-def _fixed(weight: Value | None) -> Tensor:
+def fixed(weight: Value | None) -> Tensor:
     if not isinstance(weight, Tensor):
         raise UnsupportedError("its weights depend on the input")
     return weight
@@ -38,11 +40,12 @@ def _give_weights(node: Node, weight: Tensor, bias: Value | None, groups: int = 
     channels = weight.shape[0]
     node.weight = weight
     node.scale = torch.ones(channels, dtype=torch.float64)
-    node.bias = torch.zeros_like(node.scale) if bias is None else _fixed(bias).double()
+    node.bias = torch.zeros_like(node.scale) if bias is None else fixed(bias).double()
     node.attributes |= {"kernel": list(weight.shape[2:]), "channels": channels, "groups": groups}
 
 
 @rule("conv2d")
+@each_image
 def conv2d(
     call: Call,
     x: View,
@@ -53,7 +56,7 @@ def conv2d(
     dilation: list[int],
     groups: int,
 ) -> View:
-    weight, dilation = _fixed(weight), pair(dilation)
+    weight, dilation = fixed(weight), pair(dilation)
     if padding == "same":
         spare = [(k - 1) * gap for k, gap in zip(weight.shape[2:], dilation, strict=True)]
         pad = [side // 2 for side in spare] + [side - side // 2 for side in spare]
@@ -65,6 +68,7 @@ def conv2d(
 
 
 @rule("conv_transpose2d")
+@each_image
 def conv_transpose2d(
     call: Call,
     x: View,
@@ -79,19 +83,31 @@ def conv_transpose2d(
     far = [side - more for side, more in zip(pair(padding), pair(extra), strict=True)]
     window = {"stride": pair(stride), "dilation": pair(dilation), "pad": pair(padding) + far}
     result = image_step(call, "conv_transpose", [x], **window)
-    by_output = _fixed(weight).unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+    by_output = fixed(weight).unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
     _give_weights(result.node, by_output, bias, groups)
     return result
+
+
+@rule("conv1d", "conv_transpose1d")
+def conv1d(call: Call, x: View, weight: Value, bias: Value | None, *window: Any) -> View:
+    """The same filter on an image of one row."""
+    planar, fill = (
+        (conv2d, (1, 0, 1, 1)) if call.name == "conv1d" else (conv_transpose2d, (1, 0, 0, 1, 1))
+    )
+    wider = [[y, *v] if isinstance(v, list) else v for y, v in zip(fill, window, strict=True)]
+    batch = x.count // (x.dims[-2] * x.dims[-1])
+    row = call.graph.reshape(x, (batch, x.dims[-2], 1, x.dims[-1]))
+    as_row = replace(call, dims=(batch, call.dims[-2], 1, call.dims[-1]))
+    return call.graph.reshape(
+        planar(as_row, row, fixed(weight)[:, :, None], bias, *wider), call.dims
+    )
 
 
 @rule("linear")
 def linear(call: Call, x: View, weight: Value, bias: Value | None) -> View:
     """A 1x1 convolution, with the tokens left in the order that they are in."""
-    weight, last = _fixed(weight), x.rank - 1
-    order = (*(axis for axis in x.memory_order() if axis != last), last)
-    keeps_pixels = x.is_whole() and x.strides[last] == 1 and x.node.shape[2] == x.dims[last]
-    shape = x.node.shape if keeps_pixels else engine_shape(pick(x.dims, order))
-    node = call.graph.add("conv", [call.graph.arrange(x, order, shape)], (*shape[:2], len(weight)))
+    weight, (operand, order) = fixed(weight), call.graph.tokens(x, [x.rank - 1])
+    node = call.graph.add("conv", [operand], (*operand.shape[:2], len(weight)))
     _give_weights(node, weight[:, :, None, None], bias)
     return View.of(node, call.dims, order)
 

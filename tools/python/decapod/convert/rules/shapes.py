@@ -1,6 +1,8 @@
 """Operators that only rearrange values."""
 
+import functools
 import math
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -17,7 +19,7 @@ from decapod.convert.graph import (
     dims_of,
     engine_shape,
 )
-from decapod.convert.rules.registry import Call, rule
+from decapod.convert.rules.registry import Call, Rule, rule
 from decapod.convert.views import CHANNELS_LAST, Dims, View, pick
 
 
@@ -92,6 +94,32 @@ def pixel_shuffle(call: Call, x: View, scale: int) -> View:
     return call.graph.reshape(pixels, call.dims)
 
 
+@rule("pixel_unshuffle")
+def pixel_unshuffle(call: Call, x: View, scale: int) -> View:
+    batch, (channels, height, width) = math.prod(x.dims[:-3]), call.dims[-3:]
+    phases = call.graph.reshape(x, (batch, x.dims[-3], height, scale, width, scale))
+    node = call.graph.arrange(phases, (0, 2, 4, 1, 3, 5), (batch * height, width, channels))
+    pixels = View.of(node, (batch, channels, height, width), CHANNELS_LAST)
+    return call.graph.reshape(pixels, call.dims)
+
+
+@rule("channel_shuffle")
+def channel_shuffle(call: Call, x: View, groups: int) -> View:
+    grouped = call.graph.reshape(x, (x.dims[0], groups, x.dims[1] // groups, *x.dims[2:]))
+    return call.graph.reshape(transpose(call, grouped, 1, 2), x.dims)
+
+
+@rule("zeros_like", "new_zeros", "ones_like", "new_ones", "full_like", "new_full")
+def filled(call: Call, _x: View, *rest: Any) -> torch.Tensor:
+    value = rest[call.name == "new_full"] if "full" in call.name else "ones" in call.name
+    return torch.full(call.dims, float(value))
+
+
+@rule("copy")
+def copy(call: Call, _target: Value, source: Value, *_: Any) -> Value:
+    return source.expand(call.dims)
+
+
 def _rejoin(values: list[Value], axis: int) -> list[Value]:
     """Makes one view of neighbours that were split from one tensor, so that neither is copied."""
     joined: list[Value] = []
@@ -108,7 +136,7 @@ def _rejoin(values: list[Value], axis: int) -> list[Value]:
     return joined
 
 
-def _around(dims: Dims, place: int) -> tuple[Dims, int]:
+def around(dims: Dims, place: int) -> tuple[Dims, int]:
     """An engine shape for `dims` in which the axis at `place` stands alone, and where it is."""
     before, after = math.prod(dims[:place]), dims[place + 1 :]
     if len(after) < 2:
@@ -119,11 +147,16 @@ def _around(dims: Dims, place: int) -> tuple[Dims, int]:
 
 
 def _join(graph: Graph, parts: list[Node], axis: int) -> Node:
+    """Builds on an earlier join of all but the last part, so that no part needs two homes."""
+    key = (tuple(parts), axis)
+    if earlier := graph.joined.get((key[0][:-1], axis)):
+        parts = [earlier, parts[-1]]
     while len(parts) > MAX_OPERANDS:
         parts = [_join(graph, parts[:MAX_OPERANDS], axis), *parts[MAX_OPERANDS:]]
     shape = list(parts[0].shape)
     shape[axis] = sum(part.shape[axis] for part in parts)
-    return graph.add("concat", parts, shape, axis=axis)
+    graph.joined[key] = graph.add("concat", parts, shape, axis=axis)
+    return graph.joined[key]
 
 
 @rule("cat", "concat", "concatenate")
@@ -134,10 +167,10 @@ def cat(call: Call, values: list[Value], axis: int) -> Value:
     order = max((v for v in values if isinstance(v, View)), key=lambda v: v.count).memory_order()
     place = order.index(axis % len(order))
     parts = [
-        call.graph.arrange(value, order, _around(pick(dims_of(value), order), place)[0])
+        call.graph.arrange(value, order, around(pick(dims_of(value), order), place)[0])
         for value in values
     ]
-    node = _join(call.graph, parts, _around(pick(call.dims, order), place)[1])
+    node = _join(call.graph, parts, around(pick(call.dims, order), place)[1])
     return View.of(node, call.dims, order)
 
 
@@ -150,3 +183,35 @@ def stack(call: Call, values: list[Value], axis: int) -> Any:
         for v in values
     ]
     return cat(call, raised, axis)
+
+
+@rule("slice_scatter")
+def slice_scatter(
+    call: Call, x: Value, part: Value, axis: int, start: int | None, end: int | None, step: int
+) -> Value:
+    if step != 1:
+        raise UnsupportedError(f"a step of {step}")
+    size = call.dims[axis]
+    first, last, _ = slice(start, end).indices(size)
+    return cat(call, [x.narrow(axis, 0, first), part, x.narrow(axis, last, size - last)], axis)
+
+
+@rule("select_scatter")
+def select_scatter(call: Call, x: Value, part: Value, axis: int, index: int) -> Value:
+    index %= call.dims[axis]
+    slab = replace(call, dims=dims_of(x.narrow(axis, index, 1)))
+    return slice_scatter(call, x, stack(slab, [part], axis), axis, index, index + 1, 1)
+
+
+def each_image(lower_one: Rule) -> Rule:
+    """Makes a rule for a batch of one serve for any batch."""
+
+    @functools.wraps(lower_one)
+    def lower_all(call: Call, x: View, *rest: Any) -> Any:
+        if x.dims[0] == 1:
+            return lower_one(call, x, *rest)
+        one = replace(call, dims=(1, *call.dims[1:]))
+        images = [lower_one(one, x.narrow(0, i, 1), *rest) for i in range(x.dims[0])]
+        return cat(call, images, 0)
+
+    return lower_all

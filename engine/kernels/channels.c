@@ -1,0 +1,85 @@
+/* Kernels that total each pixel's channels: layer norm, softmax and reductions. */
+#include "engine/kernels/sums.h"
+#include "engine/ops/modes.h"
+
+/* A total ends in a long chain of dependent steps, so a few pixels' are begun together. */
+enum { PIXELS = 4 };
+
+INLINE void normalise(const dp_node *node, const float *from, float *to, int count, float mean,
+                      float scale)
+{
+    const float *gain = node->weight.values, *bias = node->bias.values;
+    EACH_VECTOR (c, lanes, count, {
+        vf offset = vf_sub(vf_load_up_to(from + c, lanes), vf_splat(mean));
+        vf result = vf_fma(vf_mul(offset, vf_splat(scale)), vf_load_up_to(gain + c, lanes),
+                           vf_load_up_to(bias + c, lanes));
+        vf_store_up_to(to + c, result, lanes);
+    })
+        ;
+}
+
+void KERNEL(layer_norm)(const dp_step *step, const dp_part *part)
+{
+    const dp_tensor in = *step->in[0], out = step->out;
+    const float epsilon = (float)step->node->scalars[0], count = (float)in.c;
+    EACH_ROW (part, run, y) {
+        for (int x = run->x0; x < run->x1; x += PIXELS) {
+            int pixels = dp_min(PIXELS, run->x1 - x);
+            float mean[PIXELS] = {0}, scale[PIXELS];
+            for (int p = 0; p < pixels && step->node->mode == DP_CENTRED; p++)
+                mean[p] = total(OF_VALUES, dp_pixel(&in, y, x + p), in.c, 0, NULL) / count;
+            for (int p = 0; p < pixels; p++) {
+                float squares = total(OF_SQUARES, dp_pixel(&in, y, x + p), in.c, mean[p], NULL);
+                scale[p] = 1 / sqrtf(squares / count + epsilon);
+            }
+            for (int p = 0; p < pixels; p++)
+                normalise(step->node, dp_pixel(&in, y, x + p), dp_pixel(&out, y, x + p), in.c,
+                          mean[p], scale[p]);
+        }
+    }
+    dp_finish(step, part, NULL);
+}
+
+INLINE void softmax(const float *from, float *to, int count, bool logarithm)
+{
+    float largest = total(LARGEST_VALUE, from, count, 0, NULL);
+    float sum = total(OF_EXPONENTIALS, from, count, largest, to);
+    if (logarithm) {
+        vf log_sum = vf_log(vf_splat(sum));
+        EACH_VECTOR (c, lanes, count, {
+            vf offset = vf_sub(vf_load_up_to(from + c, lanes), vf_splat(largest));
+            vf_store_up_to(to + c, vf_sub(offset, log_sum), lanes);
+        })
+            ;
+    } else {
+        vf share = vf_splat(1 / sum);
+        EACH_VECTOR (c, lanes, count, {
+            vf_store_up_to(to + c, vf_mul(vf_load_up_to(to + c, lanes), share), lanes);
+        })
+            ;
+    }
+}
+
+void KERNEL(softmax)(const dp_step *step, const dp_part *part)
+{
+    const dp_tensor in = *step->in[0], out = step->out;
+    EACH_ROW (part, run, y)
+        for (int x = run->x0; x < run->x1; x++)
+            softmax(dp_pixel(&in, y, x), dp_pixel(&out, y, x), in.c,
+                    step->node->mode == DP_LOG_SOFTMAX);
+}
+
+void KERNEL(reduce_channels)(const dp_step *step, const dp_part *part)
+{
+    const dp_tensor in = *step->in[0], out = step->out;
+    const int mode = step->node->mode;
+    const float divisor = mode == DP_MEAN ? (float)in.c : 1;
+    EACH_ROW (part, run, y) {
+        for (int x = run->x0; x < run->x1; x++) {
+            const float *from = dp_pixel(&in, y, x);
+            *dp_pixel(&out, y, x) = mode == DP_LARGEST
+                                        ? total(LARGEST_VALUE, from, in.c, 0, NULL)
+                                        : total(OF_VALUES, from, in.c, 0, NULL) / divisor;
+        }
+    }
+}
