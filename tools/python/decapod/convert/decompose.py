@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from torch import fx
-from torch._decomp import core_aten_decompositions
+from torch._decomp import decomposition_table
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils import _pytree as pytree
@@ -20,7 +20,7 @@ def decompose(target: Any, args: Any, kwargs: Any) -> tuple[fx.GraphModule, list
         raise UnsupportedError
     if target.has_kernel_for_dispatch_key(composite):
         simpler = target.decompose
-    elif (simpler := core_aten_decompositions().get(target)) is None:
+    elif (simpler := decomposition_table.get(target)) is None:
         raise UnsupportedError
     leaves, structure = pytree.tree_flatten((args, kwargs))
     places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, View | torch.Tensor)]

@@ -21,7 +21,9 @@ def size_step(graph: Graph) -> int:
         stride = max(node.attributes.get("stride", [1]))
         grows = node.op in ("conv_transpose", "carafe")
         shrinkage[node] = so_far / stride if grows else so_far * stride
-        if node.op == "resize":
+        if node.op == "resize" and (factors := node.attributes.get("scalars")):
+            shrinkage[node] = so_far / Fraction(min(factors)).limit_denominator()
+        elif node.op == "resize":
             sides = zip(graph.inputs[0].node.shape[:2], node.shape[:2], strict=True)
             shrinkage[node] = max(Fraction(*pair) for pair in sides)
     return int(np.lcm.reduce([value.numerator for value in shrinkage.values()]))
