@@ -2,11 +2,14 @@
 
 from collections import Counter
 
+import torch
 from torch import Tensor
+from torch.nn import functional
 
 from decapod.convert.graph import Graph, Node
 
 FILTERS = ("conv", "conv_transpose")
+VECTOR = 8  # floats; merging for wider vectors would only multiply more zeros on narrower ones
 ACTIVATING = (*FILTERS, "binary", "affine", "layer_norm")
 
 
@@ -75,6 +78,20 @@ def _take_on_padding(node: Node) -> None:
         node.operands[0] = before.operands[0]
 
 
+def _merge_narrow_groups(node: Node) -> None:
+    """Joins a convolution's groups, with zeros between them, until they fill a vector."""
+    groups = node.attributes.get("groups", 1)
+    if node.op != "conv" or node.weight is None or node.weight.shape[:2] == (groups, 1):
+        return
+    outputs = len(node.weight) // groups
+    fitting = [n for n in range(2, VECTOR // outputs + 1) if groups % n == 0]
+    if merged := max(fitting, default=0):
+        place = torch.arange(len(node.weight)) // outputs % merged
+        own = functional.one_hot(place, merged)[:, :, None, None, None]
+        node.weight = (node.weight[:, None] * own).flatten(1, 2)
+        node.attributes["groups"] = groups // merged
+
+
 def _absorb(host: Node, node: Node) -> bool:
     """Makes `host` do the work of its only reader as well, if it can."""
     if node.op == "binary":
@@ -88,6 +105,7 @@ def _absorb(host: Node, node: Node) -> bool:
 def fuse(graph: Graph) -> None:
     for node in graph.nodes:
         _take_on_padding(node)
+        _merge_narrow_groups(node)
     prune(graph)
     readers = Counter(operand for node in graph.nodes for operand in node.operands)
     readers.update(port.node for port in graph.outputs)
