@@ -8,19 +8,25 @@
 #include "geometry/placement.h"
 #include "nets/heads/head.h"
 
-static dp_status frame(const dp_model *model, dp_placement canvas, int width, int height,
-                       dp_framing *out, dp_error *err)
+static dp_placement placement_of(const dp_model *model)
+{
+    const dp_preprocessing *rules = &model->photo;
+    return (dp_placement){rules->fit,
+                          model->graph.width,
+                          model->graph.height,
+                          rules->pads_to_step ? model->graph.size_step : 0,
+                          {rules->resize[0], rules->resize[1]},
+                          rules->crop_rounds_down};
+}
+
+static dp_status frame(dp_placement rule, int width, int height, dp_framing *out, dp_error *err)
 {
     if (!dp_within(width - 1, DP_IMAGE_MAX_SIDE) || !dp_within(height - 1, DP_IMAGE_MAX_SIDE))
         return dp_fail(err, DP_BAD_ARGUMENT, "a photo cannot be %dx%d", width, height);
-    canvas.fit = model->photo.fit;
-    canvas.resize[0] = model->photo.resize[0];
-    canvas.resize[1] = model->photo.resize[1];
-    canvas.crop_rounds_down = model->photo.crop_rounds_down;
     *out = (dp_framing){.photo_width = width,
                         .photo_height = height,
                         .subject = {0, 0, (float)width, (float)height}};
-    return dp_place(&canvas, width, height, &out->box, err);
+    return dp_place(&rule, width, height, &out->box, err);
 }
 
 static dp_status fill(const dp_image *photo, dp_letterbox box, const dp_preprocessing *rules,
@@ -75,10 +81,7 @@ static dp_status take_photo(dp_runner *runner, const dp_image *photo, const dp_s
     const dp_model *model = runner->model;
     if (!model->info.takes_photos)
         return dp_fail(err, DP_BAD_ARGUMENT, "the model takes raw tensors, not photos");
-    dp_placement canvas = {.canvas_width = model->graph.width,
-                           .canvas_height = model->graph.height,
-                           .step = model->photo.pads_to_step ? model->graph.size_step : 0};
-    DP_TRY(frame(model, canvas, photo->width, photo->height, framing, err));
+    DP_TRY(frame(placement_of(model), photo->width, photo->height, framing, err));
     DP_TRY(frame_subject(runner, subject, framing, err));
     DP_TRY(dp_runner_resize(runner, framing->box.canvas_height, framing->box.canvas_width, err));
 
@@ -140,9 +143,14 @@ dp_status dp_detect_in_tensor(dp_runner *runner, const dp_array *tensor, int pho
     *out = (dp_objects){0};
     DP_TRY(dp_runner_accept(runner, tensor, runner->model->info.input_count, err));
     const dp_tensor *input = dp_context_input(runner->context, 0);
-    dp_placement canvas = {.canvas_width = input->w, .canvas_height = input->h};
+    dp_placement rule = placement_of(runner->model);
     dp_framing framing;
-    DP_TRY(frame(runner->model, canvas, photo_width, photo_height, &framing, err));
+    if (frame(rule, photo_width, photo_height, &framing, NULL) != DP_OK ||
+        framing.box.canvas_width != input->w || framing.box.canvas_height != input->h) {
+        /* The caller made the tensor at a size of their own, so the photo is fitted to that. */
+        rule = (dp_placement){rule.fit, input->w, input->h, .resize = {input->h, input->w}};
+        DP_TRY(frame(rule, photo_width, photo_height, &framing, err));
+    }
     dp_stage_begin(&runner->trace, "input");
     for (int i = 0; i < runner->model->info.input_count; i++)
         dp_context_put(runner->context, i, tensor[i].values);

@@ -20,7 +20,7 @@ static dp_enlargement enlargement(const dp_tensor *prototypes, const dp_framing 
     int cell = fit->canvas_height / prototypes->h, fine = cell;
     const int edges[] = {fit->top, fit->left, fit->height, fit->width};
     for (int i = 0; i < DP_COUNT(edges); i++)
-        fine = common_divisor(edges[i], fine);
+        fine = common_divisor(abs(edges[i]), fine);
     return (dp_enlargement){
         {prototypes->h, cell / fine, fit->top / fine, fit->height / fine, framing->photo_height},
         {prototypes->w, cell / fine, fit->left / fine, fit->width / fine, framing->photo_width}};

@@ -36,7 +36,9 @@ def _timm_labels(network: Any) -> list[str]:
 
     card, count = network.pretrained_cfg, getattr(network, "num_classes", 0)
     if len(names := card.get("label_names") or ()) == count:
-        return [str(name) for name in (names.values() if isinstance(names, dict) else names)]
+        described = card.get("label_descriptions") or {}
+        listed = names.values() if isinstance(names, dict) else names
+        return [str(described.get(name, name)) for name in listed]
     subset = imagenet_info.infer_imagenet_subset(network)
     if not subset or card.get("num_classes") != count:
         return [str(index) for index in range(count)]
