@@ -21,6 +21,9 @@ def size_step(graph: Graph) -> int:
         stride = max(node.attributes.get("stride", [1]))
         grows = node.op in ("conv_transpose", "carafe")
         shrinkage[node] = so_far / stride if grows else so_far * stride
+        if node.op == "resize":
+            sides = zip(graph.inputs[0].node.shape[:2], node.shape[:2], strict=True)
+            shrinkage[node] = max(Fraction(*pair) for pair in sides)
     return int(np.lcm.reduce([value.numerator for value in shrinkage.values()]))
 
 
@@ -43,6 +46,15 @@ def _alike(graph: Graph, other: Graph) -> bool:
         for a, b in zip(graph.nodes, other.nodes, strict=True)
         if a.op == "constant" and a.weight is not None and b.weight is not None
     )
+
+
+def allow_any_size(graph: Graph) -> int:
+    """For a network of maps alone, whose sides need not grow in step with the input's."""
+    for port in graph.inputs:
+        port.node.layout |= {"per_row": {"shape": [1, 0, 0]}, "per_column": {"shape": [0, 1, 0]}}
+    for port in (*graph.inputs, *graph.outputs):
+        port.layout["is_map"] = True
+    return 1
 
 
 def learn_growth(graph: Graph, lower_larger: Callable[[int, int], Graph]) -> bool:
