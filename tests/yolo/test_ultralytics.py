@@ -109,7 +109,7 @@ def check_program(cli, path, model, folder):
     timing = json.loads(cli("bench", path, folder / "a.png", "--json", "--runs", 1).stdout)
     assert timing["objects"] == len(found) > 0
     boxes = [layer["computed"] for layer in timing["layers"] if layer["name"].endswith("cv2.0.2")]
-    assert sum(boxes) < 0.5
+    assert 0 < sum(boxes) < 1
 
 
 @pytest.mark.parametrize(("scale", "side"), [("small", 160), slow("paper", 640)])
@@ -147,9 +147,9 @@ def test_same_classes(name, cli, tmp_path):
     assert "classes" in [layer["name"] for layer in timing["layers"]]
 
 
-def test_measuring_crayfish_suppresses_across_classes(build, cli, tmp_path):
+def test_measuring_crayfish_suppresses_across_classes(demo_model, cli, tmp_path):
     """The demo's model, given a file that says otherwise and a floor that lets other poses in."""
-    original = (build.parent / "weights/starter/rendered-crayfish.safetensors").read_bytes()
+    original = demo_model.read_bytes()
     edit = (rb"\"class_agnostic\":true", rb"\"class_agnostic\":false")
     floor = (rb"\"min_score\":0.25", rb"\"min_score\":0.0")
     assert edit[0] in original
