@@ -14,26 +14,25 @@ from typing import Any
 from bench.peer import PEERS
 
 
-def _prepare(name: str, folder: Path, reuse: bool) -> dict[str, Any]:
-    if not (reuse and (folder / "case.json").exists()):
+def _prepare(name: str, folder: Path, options: argparse.Namespace) -> dict[str, Any]:
+    if not (options.reuse and (folder / "case.json").exists()):
         print(f"converting {name} for each engine", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "prepare.log").open("w") as log:
-            command = [sys.executable, "-m", "bench.prepare", name, str(folder)]
+            command = [sys.executable, "-m", "bench.prepare", name, str(folder), *options.peers]
             if subprocess.run(command, stdout=log, stderr=log, check=False).returncode:
                 sys.exit(f"that failed; see {log.name}")
     return json.loads((folder / "case.json").read_text())
 
 
-def _commands(build: Path, folder: Path, threads: int, detector: bool) -> dict[str, list[Any]]:
-    ours = [build / "decapod", "bench", folder / "model.safetensors"]
-    ours += [*sorted(folder.glob("input*.npy")), "--json", "--threads", str(threads)]  # type: ignore[list-item]
-    commands: dict[str, list[Any]] = {"decapod": ours}
+def _commands(folder: Path, detector: bool, options: argparse.Namespace) -> dict[str, list[Any]]:
+    threads, inputs = str(options.threads), sorted(folder.glob("input*.npy"))
+    ours = [options.build / "decapod", "bench", folder / "model.safetensors", *inputs]
+    commands = {"decapod": [*ours, "--json", "--threads", threads]}
     if detector:
-        commands["decapod --dense"] = [*ours, "--dense"]
-    return commands | {
-        p: [sys.executable, "-m", "bench.peer", p, folder, str(threads)] for p in PEERS
-    }
+        commands["decapod --dense"] = [*commands["decapod"], "--dense"]
+    peer = [sys.executable, "-m", "bench.peer"]
+    return commands | {name: [*peer, name, folder, threads] for name in options.peers}
 
 
 def _take_turns(commands: dict[str, list[Any]], rounds: int) -> dict[str, Any]:
@@ -80,7 +79,8 @@ def _print_case(case: dict[str, Any], results: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench BENCH=...")
-    parser.add_argument("cases", nargs="*", default=["crayfish"])
+    parser.add_argument("cases", nargs="*", default=["crayfish"], help="names from bench/cases.py, or all")
+    parser.add_argument("--peers", nargs="+", choices=list(PEERS), default=list(PEERS))
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
@@ -88,19 +88,21 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.setdefault("YOLO_OFFLINE", "true")
 
+    if options.cases == ["all"]:
+        from bench.cases import NAMES
+
+        options.cases = NAMES
     folders = {name: options.build / "bench" / name for name in options.cases}
-    cases = {name: _prepare(name, folder, options.reuse) for name, folder in folders.items()}
+    cases = {name: _prepare(name, folder, options) for name, folder in folders.items()}
     cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [
         os.uname().machine
     ]
     print(f"{cpu[0]}, {options.threads} threads, fp32, random weights")
-    print(", ".join(f"{peer} {version(peer)}" for peer in PEERS))
-    print("decapod is timed from input tensor to results, masks included. The peers are timed on")
-    print("the network alone, and their memory includes Python's.")
+    print(", ".join(f"{peer} {version(peer)}" for peer in options.peers))
+    print("Where a case has animals, decapod is timed from input tensor to masks. All else is the")
+    print("whole network, without decoding. The peers' memory includes Python's.")
     for name, case in cases.items():
-        commands = _commands(
-            options.build, folders[name], options.threads, case["objects"] is not None
-        )
+        commands = _commands(folders[name], case["objects"] is not None, options)
         _print_case(case, _take_turns(commands, options.rounds))
 
 

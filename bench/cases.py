@@ -1,6 +1,5 @@
 """What is timed. Weights are random, since their values do not change a dense network's time."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import decapod
-from decapod.convert.yolo import CutSegmenter
+from bench.planting import plant_one_animal
+from decapod.convert.yolo import CutSegmenter, cut_ultralytics
 
 
 @dataclass
@@ -19,63 +19,109 @@ class Case:
     module: nn.Module  # for decapod
     network: nn.Module  # for the peers: the same layers, without any decoding
     inputs: tuple[Tensor, ...]
-    objects: int | None = None  # how many decapod must find
+    objects: int | None = None  # how many decapod must find; None for a dense run
 
 
-def _settle(module: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-    """Takes batch norm's statistics from the input, so that values neither vanish nor blow up."""
-    for part in module.modules():
-        if isinstance(part, nn.BatchNorm2d):
-            part.momentum = 1.0
-    with torch.no_grad():
-        module.train()(*(torch.cat([x, x.flip(-1)]) for x in inputs))
+def _photos(count: int, channels: int, size: tuple[int, int]) -> Tensor:
+    return functional.interpolate(torch.rand(count, channels, 40, 40), size, mode="bilinear")
+
+
+def _settle(module: nn.Module, channels: list[int], size: tuple[int, int]) -> tuple[Tensor, ...]:
+    """Sets batch norm's statistics so that values neither vanish nor blow up; gives an input."""
+    norms = [part for part in module.modules() if isinstance(part, nn.BatchNorm2d)]
+    batch = [_photos(2, count, size) for count in channels]
     module.eval()
+    for norm in norms:
+        norm.train().momentum = 1.0
+    if norms:
+        with torch.no_grad():
+            module(*batch)
+    for norm in norms:  # two photos say little of the spread after a global mean
+        assert norm.running_var is not None
+        norm.eval().running_var = norm.running_var + 0.01
+    return tuple(x[:1] for x in batch)
 
 
-def _features(network: nn.Module, layer: nn.Module, photo: Tensor) -> Tensor:
-    """What reaches a 1x1 layer, a row for each cell, with a last column of ones for its bias."""
-    seen: list[Tensor] = []
-    with layer.register_forward_pre_hook(lambda _, args: seen.append(args[0])), torch.no_grad():
-        network(photo)
-    return functional.pad(seen[0][0].flatten(1).T.double(), (0, 1), value=1)
+def _papers(name: str, **options: Any) -> nn.Module:
+    network: Any = decapod.networks.build(name, **options)
+    if hasattr(network, "decapod_cut"):
+        return network.decapod_cut().traced()
+    return cut_ultralytics(network, (640, 640)) if name == "swin-pose" else network
 
 
-def _set(layer: Any, solution: Tensor) -> None:
-    layer.weight.data[: solution.shape[1], :, 0, 0] = solution[:-1].T.float()
-    layer.bias.data[: solution.shape[1]] = solution[-1].float()
+def _torchvision(name: str) -> nn.Module:
+    from torchvision.models import get_model
+
+    segments = name.startswith(("deeplab", "lraspp"))
+    return get_model(name, **({"weights_backbone": None} if segments else {}))
 
 
-def _plant_one_animal(network: CutSegmenter, photo: Tensor, share: float) -> None:
-    """Solves the last layers so that nine cells propose one central box, as trained ones would."""
-    head, side = network.model[-1], photo.shape[-1] // 32
-    for level in head.cv3:
-        nn.init.zeros_(level[-1].weight)
-        nn.init.constant_(level[-1].bias, -10)
-    centres = torch.cartesian_prod(*[torch.arange(side) + 0.5] * 2).flip(1) - (side // 2 + 0.5)
-    chosen = centres.abs().amax(1) <= 1
+def _ultralytics(name: str) -> nn.Module:
+    from ultralytics import YOLO
 
-    features = _features(network, head.cv3[-1][-1], photo)
-    solution = torch.zeros(features.shape[1], 1, dtype=torch.float64)
-    for _ in range(30):  # logistic regression, by Newton's method
-        chance = (features @ solution).sigmoid()
-        slope = features.T @ (chance - chosen[:, None].double()) + 1e-3 * solution
-        curve = features.T @ (features * chance * (1 - chance)) + 1e-3 * torch.eye(len(solution))
-        solution -= torch.linalg.solve(curve, slope)
-    _set(head.cv3[-1][-1], solution)
+    return cut_ultralytics(YOLO(f"{name}.yaml").model, (224, 224)).traced()
 
-    sides = side * math.sqrt(share) / 2 + torch.cat([centres[chosen], -centres[chosen]], 1)
-    logits = -((torch.arange(head.reg_max) - sides[..., None]) ** 2).flatten(1).double()
-    features = _features(network, head.cv2[-1][-1], photo)[chosen]
-    _set(head.cv2[-1][-1], features.pinverse() @ logits)
+
+def _timm(name: str) -> nn.Module:
+    import timm
+
+    return timm.create_model(name.removeprefix("timm-"))
+
+
+def _transformers(name: str) -> nn.Module:
+    import transformers
+
+    if name == "hf-vit-base":
+        return transformers.ViTForImageClassification(transformers.ViTConfig(num_labels=1000))
+    small = transformers.Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
+    return transformers.Dinov2Model(small)
+
+
+def _smp(name: str) -> nn.Module:
+    import segmentation_models_pytorch
+
+    return segmentation_models_pytorch.create_model(name.removeprefix("smp-"), encoder_weights=None)
+
+
+def _vitpose(name: str) -> nn.Module:
+    return _papers("vitpose", scale=name.removeprefix("vitpose-").upper())
+
+
+YOLOS = ("yolov8n", "yolo11n")
+CLASSIFIERS = (
+    "resnet50 resnext50_32x4d mobilenet_v2 mobilenet_v3_small efficientnet_b0 shufflenet_v2_x1_0 "
+    "densenet121 regnet_y_800mf convnext_tiny swin_t vit_b_16"
+)
+# A builder, its input's size and channels, and the names that it takes.
+FAMILIES: list[tuple[Callable[[str], nn.Module], tuple[int, int], list[int], list[str]]] = [
+    (_papers, (640, 640), [3], ["swin-pose", "rtmdet-ins", "yolov5-cbam", "deeplabcut"]),
+    (_papers, (480, 864), [3, 1], ["centreline"]),
+    (_vitpose, (256, 192), [4], ["vitpose-s", "vitpose-b"]),
+    (_torchvision, (224, 224), [3], CLASSIFIERS.split()),
+    (_torchvision, (384, 512), [3], ["deeplabv3_resnet50", "lraspp_mobilenet_v3_large"]),
+    (_timm, (224, 224), [3], ["timm-resnet50"]),
+    (_transformers, (224, 224), [3], ["hf-vit-base", "hf-dinov2-small"]),
+    (_ultralytics, (640, 640), [3], [y + task for y in YOLOS for task in ("", "-seg", "-pose")]),
+    (_ultralytics, (224, 224), [3], [f"{yolo}-cls" for yolo in YOLOS]),
+    (_smp, (384, 512), [3], ["smp-unet", "smp-deeplabv3plus"]),
+]
+NAMES = ["crayfish", *(name for *_, names in FAMILIES for name in names)]
 
 
 def _crayfish() -> Case:
     module = decapod.networks.build("crayfish")
-    photo = functional.interpolate(torch.rand(1, 3, 40, 40), scale_factor=16, mode="bilinear")
     network = CutSegmenter(module)
-    _settle(network, (photo,))
-    _plant_one_animal(network, photo, share=1 / 5)
-    return Case("Crayfish-YOLO 640, one animal", module, network, (photo,), objects=1)
+    (photo,) = _settle(network, [3], (640, 640))
+    plant_one_animal(network, photo, share=1 / 5)
+    return Case("Crayfish-YOLO 640x640, one animal", module, network, (photo,), objects=1)
 
 
-CASES: dict[str, Callable[[], Case]] = {"crayfish": _crayfish}
+def build_case(name: str) -> Case:
+    if name == "crayfish":
+        return _crayfish()
+    for build, size, channels, names in FAMILIES:
+        if name in names:
+            network = build(name)
+            inputs = _settle(network, channels, size)
+            return Case(f"{name} {size[0]}x{size[1]}", network, network, inputs)
+    raise ValueError(f"unknown case {name!r}; choose from {', '.join(NAMES)}")

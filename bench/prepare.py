@@ -1,4 +1,4 @@
-"""Writes one case in each engine's format: `python -m bench.prepare CASE FOLDER`."""
+"""Writes one case in each engine's format: `python -m bench.prepare CASE FOLDER PEER...`."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from torch.nn import functional
 from torch.utils import _pytree as pytree
 
 import decapod
-from bench.cases import CASES
+from bench.cases import build_case
 from decapod.networks import carafe
 
 
@@ -30,11 +30,11 @@ def _reassemble_by_slices(x: Tensor, logits: Tensor, size: int, scale: int) -> T
     return functional.pixel_shuffle(phases, scale)
 
 
-def main(name: str, folder: Path) -> None:
+def main(name: str, folder: Path, peers: list[str]) -> None:
     torch.manual_seed(0)
-    case = CASES[name]()
+    case = build_case(name)
     os.chdir(folder)  # pnnx writes beside itself
-    decapod.export(case.module, case.inputs, "model.safetensors")
+    decapod.export(case.module, case.inputs, "model.safetensors", role=None if case.objects else "tensors")
     for index, tensor in enumerate(case.inputs):
         np.save(f"input{index}.npy", tensor.numpy())
     with torch.no_grad():
@@ -43,10 +43,11 @@ def main(name: str, folder: Path) -> None:
         )
         carafe.reassemble = _reassemble_by_slices
         torch.onnx.export(case.network, case.inputs, "model.onnx", dynamo=False, opset_version=17)
-    converter = Path(pnnx.__file__).with_name("pnnx")
-    subprocess.run([converter, "model.onnx", "fp16=0"], check=False)  # else the table says so
+    if "ncnn" in peers:  # if pnnx fails, the table says so
+        converter = Path(pnnx.__file__).with_name("pnnx")
+        subprocess.run([converter, "model.onnx", "fp16=0"], check=False)
     Path("case.json").write_text(json.dumps({"title": case.title, "objects": case.objects}))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])
