@@ -84,7 +84,7 @@ def _smp(name: str) -> nn.Module:
 
 
 def _vitpose(name: str) -> nn.Module:
-    return _papers("vitpose", scale=name.removeprefix("vitpose-").upper())
+    return _papers("vitpose", scale=name.removeprefix("vitpose-"))
 
 
 YOLOS = ("yolov8n", "yolo11n")

@@ -22,7 +22,8 @@ def _onnxruntime(folder: Path, inputs: list[Any], threads: int) -> Run:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+    path = next(folder.glob("sliced.onnx"), folder / "model.onnx")
+    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     feed = {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)}
     return lambda: session.run(None, feed)
 

@@ -14,12 +14,12 @@ from torch.nn import functional
 from torch.utils import _pytree as pytree
 
 import decapod
-from bench.cases import build_case
+from bench.cases import Case, build_case
 from decapod.networks import carafe
 
 
 def _reassemble_by_slices(x: Tensor, logits: Tensor, size: int, scale: int) -> Tensor:
-    """CARAFE without unfold, which pnnx cannot take from ONNX and the others run more slowly."""
+    """CARAFE without unfold: the form that pnnx can take, and ONNX Runtime's faster one."""
     channels, height, width = (int(side) for side in x.shape[1:])
     taps, cells = size * size, height * width
     padded = functional.pad(x, [size // 2] * 4).permute(0, 2, 3, 1)
@@ -28,6 +28,11 @@ def _reassemble_by_slices(x: Tensor, logits: Tensor, size: int, scale: int) -> T
     blend = logits.reshape(1, taps, scale * scale, cells).permute(0, 3, 2, 1).softmax(3)
     phases = (blend @ patches).permute(0, 3, 2, 1).reshape(1, -1, height, width)
     return functional.pixel_shuffle(phases, scale)
+
+
+def _export_onnx(case: Case, path: str) -> None:
+    """At a later opset, pnnx loses the axes of a mean."""
+    torch.onnx.export(case.network, case.inputs, path, dynamo=False, opset_version=17)
 
 
 def main(name: str, folder: Path, peers: list[str]) -> None:
@@ -41,11 +46,14 @@ def main(name: str, folder: Path, peers: list[str]) -> None:
         np.savez(
             "expected.npz", *(y.numpy() for y in pytree.tree_leaves(case.network(*case.inputs)))
         )
-        carafe.reassemble = _reassemble_by_slices
-        torch.onnx.export(case.network, case.inputs, "model.onnx", dynamo=False, opset_version=17)
+        _export_onnx(case, "model.onnx")
+        if sliced := any(isinstance(part, carafe.Carafe) for part in case.network.modules()):
+            carafe.reassemble = _reassemble_by_slices
+            _export_onnx(case, "sliced.onnx")
     if "ncnn" in peers:  # if pnnx fails, the table says so
         converter = Path(pnnx.__file__).with_name("pnnx")
-        subprocess.run([converter, "model.onnx", "fp16=0"], check=False)
+        outputs = ["ncnnparam=model.ncnn.param", "ncnnbin=model.ncnn.bin", "fp16=0"]
+        subprocess.run([converter, "sliced.onnx" if sliced else "model.onnx", *outputs], check=False)
     Path("case.json").write_text(json.dumps({"title": case.title, "objects": case.objects}))
 
 

@@ -203,6 +203,10 @@ static void pass_wishes_back(dp_context *context, int node)
     ledger *own = &context->ledgers[node];
     dp_pixel_set_subtract(&own->wanted, &own->done);
     dp_job job = job_for(context, node, 0, own->wanted.h);
+    if (job.run_count && job.step->tiling.all_at_once) {
+        dp_pixel_set_add(&own->wanted, dp_whole(&job.step->out));
+        job = job_for(context, node, 0, own->wanted.h);
+    }
     const dp_node *self = job.step->node;
     for (const dp_rect *run = job.runs; run < job.runs + job.run_count; run++) {
         if (job.step->out.row_mask < 0) /* a ring forgets */

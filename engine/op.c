@@ -3,9 +3,9 @@
 #include <string.h>
 
 static const dp_op *const OPERATORS[] = {
-    &dp_op_input,  &dp_op_constant, &dp_op_conv,   &dp_op_conv_transpose,
-    &dp_op_carafe, &dp_op_reduce,   &dp_op_binary, &dp_op_activate,
-    &dp_op_concat, &dp_op_slice,    &dp_op_gather,
+    &dp_op_input,  &dp_op_constant, &dp_op_conv,      &dp_op_conv_transpose,   &dp_op_carafe,
+    &dp_op_reduce, &dp_op_binary,   &dp_op_activate,  &dp_op_concat,           &dp_op_slice,
+    &dp_op_gather, &dp_op_matmul,   &dp_op_attention, &dp_op_window_attention,
 };
 
 const dp_op *dp_op_find(const char *name)

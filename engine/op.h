@@ -9,7 +9,7 @@
 /* clang-format off */
 #define DP_KERNELS(X)                                                                              \
     X(direct) X(transposed) X(winograd) X(depthwise) X(carafe) X(reduce) X(activate) X(binary)     \
-    X(concat) X(slice) X(gather)
+    X(concat) X(slice) X(gather) X(matmul) X(attention) X(window_attention)
 #define DP_KERNEL_ID(name) DP_KERNEL_##name,
 /* clang-format on */
 
@@ -22,6 +22,7 @@ typedef struct {
     int task_tiles;     /* the most tiles in one call */
     int channel_unit;   /* a call may take a multiple of this many channels; 0: only all */
     size_t scratch_bytes;
+    bool all_at_once; /* a tile's results land elsewhere, so all or none must be computed */
 } dp_tiling;
 
 /* A node at one input size. */
@@ -76,7 +77,8 @@ typedef struct dp_op {
 } dp_op;
 
 extern const dp_op dp_op_input, dp_op_constant, dp_op_conv, dp_op_conv_transpose, dp_op_carafe,
-    dp_op_reduce, dp_op_activate, dp_op_binary, dp_op_concat, dp_op_slice, dp_op_gather;
+    dp_op_reduce, dp_op_activate, dp_op_binary, dp_op_concat, dp_op_slice, dp_op_gather,
+    dp_op_matmul, dp_op_attention, dp_op_window_attention;
 
 /* NULL if there is none of that name. */
 const dp_op *dp_op_find(const char *name);

@@ -46,7 +46,8 @@ static bool can_be_ring(const dp_step *steps, const dp_home *homes, int node, in
     for (int k = 0; k < reader->node->operand_count; k++)
         feeds_next |= reader->node->operands[k] == node;
     if (!feeds_next || home->readers != 1 || home->stays_flat || home->hosts ||
-        home->host != DP_OWN_HOME || step->node->demand != reader->node->demand ||
+        home->host != DP_OWN_HOME || step->tiling.all_at_once || reader->tiling.all_at_once ||
+        step->node->demand != reader->node->demand ||
         row_bytes(&step->out) * step->out.h <= 2 * band_bytes)
         return false;
     int middle = reader->out.h / 2;

@@ -25,6 +25,7 @@ static tables lay_out(const dp_step *step, const dp_part *part)
     t.product = (dp_product){.depth = filter.inputs,
                              .in = t.in,
                              .out = t.out,
+                             .in_step = 1,
                              .segment_weights = t.segment_weights,
                              .panel_size = (size_t)filter.taps * filter.inputs * DP_PANEL};
     return t;
@@ -40,6 +41,8 @@ static const float **add_segment(tables *t, const dp_step *step, int tap)
 static void multiply(dp_product *product, const dp_step *step, const dp_part *part)
 {
     dp_filter filter = dp_filter_of(step);
+    if (step->node->weight.count > DP_CACHED_WEIGHTS)
+        product->lookahead = product->panel_size * dp_divide_up(TILE_COLUMNS, DP_PANEL);
     for (int group = part->c0 / filter.outputs; group * filter.outputs < part->c1; group++) {
         int first = group * filter.outputs;
         size_t column = (size_t)group * filter.padded_outputs;

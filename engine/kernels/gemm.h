@@ -15,14 +15,39 @@ typedef struct {
     const float *const *in;    /* [segment][row] */
     float *const *out;         /* [row] */
     ptrdiff_t in_offset, out_offset;
+    ptrdiff_t in_step;             /* from one depth to the next in a row */
     const size_t *segment_weights; /* where each segment starts in a panel */
     const float *weights, *bias;   /* of column 0; the bias may be NULL */
     size_t panel_size;
+    size_t lookahead; /* from a tile's weights to those read next, if they are likely not cached */
 } dp_product;
 
 /* Each output is its bias, then one FMA for each segment and depth in ascending order. `first` is a
  * multiple of the panel's or the register tile's width, whichever is less. */
 #define dp_gemm DP_ISA_NAME(dp_gemm)
 void dp_gemm(const dp_product *product, int first, int end);
+
+/* One segment, no bias. */
+INLINE dp_product dp_plain_product(int rows, int depth, const float *const *in, float *const *out,
+                                   const float *panels)
+{
+    static const size_t start = 0;
+    return (dp_product){rows,
+                        1,
+                        depth,
+                        in,
+                        out,
+                        .in_step = 1,
+                        .segment_weights = &start,
+                        .weights = panels,
+                        .panel_size = (size_t)depth * DP_PANEL};
+}
+
+/* Spreads one row of a computed right side over the panels. */
+INLINE void dp_pack_row(const float *from, int count, float *to, size_t panel_size)
+{
+    for (int c = 0; c < count; c += LANES)
+        vf_store(to + panel_offset(c, panel_size), vf_load_up_to(from + c, count - c));
+}
 
 #endif

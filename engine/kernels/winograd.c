@@ -141,13 +141,9 @@ void KERNEL(winograd)(const dp_step *step, const dp_part *part)
     }
 
     const size_t point_size = (size_t)depth * DP_PANEL;
-    dp_product product = {.rows = tiles,
-                          .segments = 1,
-                          .depth = depth,
-                          .in = in_rows,
-                          .out = sum_rows,
-                          .segment_weights = &(size_t){0},
-                          .panel_size = POINTS * point_size};
+    dp_product product = dp_plain_product(tiles, depth, in_rows, sum_rows, NULL);
+    product.panel_size = POINTS * point_size;
+    product.lookahead = point_size;
     for (int first = part->c0; first < part->c1; first += BLOCK) {
         int end = dp_min(first + BLOCK, part->c1);
         const float *weights = step->node->transformed + panel_offset(first, product.panel_size);

@@ -7,6 +7,9 @@ const char *const DP_RESIDUAL_MODES[] = {"add_then_activate", "activate_then_add
 /* A task's inputs are read again for each panel, so they and its outputs should stay in L2. */
 enum { TASK_FLOATS = 24 << 10, MIN_TASK_PIXELS = 48, MAX_TASK_PIXELS = 384 };
 
+/* Each task reads all the weights, so heavy ones want fewer and larger tasks. */
+enum { HEAVY_WEIGHTS = 128 << 10 };
+
 dp_status dp_filter_infer(dp_step *step, int64_t h, int64_t w, dp_error *err)
 {
     const dp_node *node = step->node;
@@ -51,8 +54,11 @@ void dp_filter_reference(const dp_step *step, const dp_exact_tensor *in, int y, 
 dp_tiling dp_filter_tiling(const dp_step *step, dp_kernel_id kernel, int depth)
 {
     dp_filter filter = dp_filter_of(step);
-    int fitting = TASK_FLOATS / (depth + dp_min(step->out.c, 256));
-    int pixels = dp_clamp(fitting, MIN_TASK_PIXELS, MAX_TASK_PIXELS) / DP_GEMM_ROWS * DP_GEMM_ROWS;
+    int fitting = dp_clamp(TASK_FLOATS / (depth + dp_min(step->out.c, 256)), MIN_TASK_PIXELS,
+                           MAX_TASK_PIXELS);
+    if (step->node->weight.count > HEAVY_WEIGHTS)
+        fitting = DP_MAX_TASK_RUNS;
+    int pixels = fitting / DP_GEMM_ROWS * DP_GEMM_ROWS;
     size_t pointers = (size_t)(filter.taps + 1) * pixels + filter.taps;
     size_t floats = step->in[0]->c + DP_NARROW_ROW * ((size_t)pixels * step->node->kernel[0] + 1);
     return (dp_tiling){kernel,
