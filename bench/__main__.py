@@ -79,7 +79,9 @@ def _print_case(case: dict[str, Any], results: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench BENCH=...")
-    parser.add_argument("cases", nargs="*", default=["crayfish"], help="names from bench/cases.py, or all")
+    parser.add_argument(
+        "cases", nargs="*", default=["crayfish"], help="names from bench/cases.py, or all"
+    )
     parser.add_argument("--peers", nargs="+", choices=list(PEERS), default=list(PEERS))
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--threads", type=int, default=2)

@@ -39,7 +39,9 @@ def main(name: str, folder: Path, peers: list[str]) -> None:
     torch.manual_seed(0)
     case = build_case(name)
     os.chdir(folder)  # pnnx writes beside itself
-    decapod.export(case.module, case.inputs, "model.safetensors", role=None if case.objects else "tensors")
+    decapod.export(
+        case.module, case.inputs, "model.safetensors", role=None if case.objects else "tensors"
+    )
     for index, tensor in enumerate(case.inputs):
         np.save(f"input{index}.npy", tensor.numpy())
     with torch.no_grad():
@@ -53,7 +55,9 @@ def main(name: str, folder: Path, peers: list[str]) -> None:
     if "ncnn" in peers:  # if pnnx fails, the table says so
         converter = Path(pnnx.__file__).with_name("pnnx")
         outputs = ["ncnnparam=model.ncnn.param", "ncnnbin=model.ncnn.bin", "fp16=0"]
-        subprocess.run([converter, "sliced.onnx" if sliced else "model.onnx", *outputs], check=False)
+        subprocess.run(
+            [converter, "sliced.onnx" if sliced else "model.onnx", *outputs], check=False
+        )
     Path("case.json").write_text(json.dumps({"title": case.title, "objects": case.objects}))
 
 

@@ -145,7 +145,7 @@ void KERNEL(attention)(const dp_step *step, const dp_part *part)
     const dp_tensor *keys = step->in[1], *values = step->in[2];
     const int heads = step->node->groups;
     workspace w = lay_out(part->scratch, keys->w, keys->c / heads, values->c / heads,
-                          step->node->weight.values[0]);
+                          (float)step->node->scalars[0]);
     for (const dp_rect *run = part->runs; run < part->runs + part->run_count; run++) {
         for (int key = 0; key < w.keys; key++) {
             w.key_tokens[key] = dp_pixel(keys, run->y0, key);

@@ -2,7 +2,7 @@
  *
  * The operands are queries, keys and values, each with `groups` heads side by side in its channels,
  * and optionally a bias: [key][query] for each row and head in turn, repeated if it has fewer. The
- * weight is the scale. */
+ * first scalar is the scale. */
 #include "engine/ops/attention.h"
 
 #include <math.h>
@@ -20,7 +20,6 @@ static dp_status infer(dp_step *step, dp_error *err)
         return dp_fail(err, DP_BAD_DATA, "its operands do not fit together as %d heads", heads);
     if (k->w > DP_MAX_KEYS)
         return dp_fail(err, DP_BAD_DATA, "it has over %d keys", DP_MAX_KEYS);
-    DP_TRY(dp_check_weights(&step->node->weight, "scale", 1, err));
     return dp_set_shape(step, q->h, q->w, v->c, err);
 }
 
@@ -30,7 +29,7 @@ static double logit(const dp_step *step, const dp_exact_tensor *in, int y, int x
     double sum = 0;
     for (int c = head * depth; c < (head + 1) * depth; c++)
         sum += dp_exact_pixel(&in[QUERIES], y, x)[c] * dp_exact_pixel(&in[KEYS], y, key)[c];
-    sum *= step->node->weight.values[0];
+    sum *= step->node->scalars[0];
     if (step->in[BIAS])
         sum += dp_exact_pixel(&in[BIAS], (y * heads + head) % in[BIAS].h, key)[x];
     return sum;

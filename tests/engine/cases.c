@@ -126,7 +126,7 @@ static int filter(test_case *t, dp_node node)
     float *values = draw_values(t, weights + biases, sqrt(3.0 / (sizes.taps * sizes.inputs)));
     node.weight = (dp_weights){values, weights};
     node.bias = (dp_weights){values + weights, biases};
-    node.activation = draw(t, 0, DP_ACTIVATION_COUNT - 1);
+    node.activation = draw(t, 0, DP_ERF);
     node.mode = draw(t, DP_ADD_THEN_ACTIVATE, DP_ACTIVATE_THEN_ADD);
     return add(t, node);
 }
@@ -247,7 +247,7 @@ static void build_activate(test_case *t)
 {
     dp_tensor shape = draw_shape(t, 1, 19, 50);
     int from = input(t, shape, draw(t, 0, 3) ? 8 : 120);
-    output(t, activate(t, from, draw(t, 1, DP_ACTIVATION_COUNT - 1)));
+    output(t, activate(t, from, draw(t, 1, DP_ERF)));
 }
 
 static int binary(test_case *t, int a, int b, int mode)
@@ -255,7 +255,7 @@ static int binary(test_case *t, int a, int b, int mode)
     dp_node node = node_of(&dp_op_binary, a);
     node.operands[node.operand_count++] = b;
     node.mode = mode;
-    node.activation = draw(t, 0, DP_ACTIVATION_COUNT - 1);
+    node.activation = draw(t, 0, DP_ERF);
     return add(t, node);
 }
 
@@ -371,6 +371,49 @@ static void build_network(test_case *t)
     output(t, last);
 }
 
+static void build_matmul(test_case *t)
+{
+    dp_tensor left = draw_shape(t, 1, 19, 40), right = {draw(t, 0, 1) ? left.h : 1, left.c, .c = 1};
+    dp_node node = node_of(&dp_op_matmul, input(t, left, 1));
+    right.c = draw(t, 1, 150);
+    node.operands[node.operand_count++] = input(t, right, 1);
+    output(t, add(t, node));
+}
+
+static void build_attention(test_case *t)
+{
+    int heads = draw(t, 1, 3), rows = draw(t, 1, 3), queries = draw(t, 1, 140);
+    int keys = draw(t, 1, 50), depth = heads * draw(t, 1, 20);
+    dp_node node = node_of(&dp_op_attention, input(t, (dp_tensor){rows, queries, .c = depth}, 2));
+    node.operands[node.operand_count++] = input(t, (dp_tensor){rows, keys, .c = depth}, 2);
+    depth = heads * draw(t, 1, 40);
+    node.operands[node.operand_count++] = input(t, (dp_tensor){rows, keys, .c = depth}, 1);
+    int biases = draw(t, 0, 2) * heads;
+    if (biases)
+        node.operands[node.operand_count++] = input(t, (dp_tensor){biases, keys, .c = queries}, 3);
+    node.groups = heads;
+    node.scalars[0] = 0.3;
+    output(t, add(t, node));
+}
+
+static void build_window_attention(test_case *t)
+{
+    dp_tensor shape = draw_shape(t, 1, 19, 20);
+    int heads = draw(t, 1, 3), shifted = draw(t, 0, 1);
+    shape.c *= 3 * heads;
+    dp_node node = node_of(&dp_op_window_attention, input(t, shape, 2));
+    for (int axis = 0; axis < 2; axis++) {
+        node.kernel[axis] = draw(t, 0, 3) ? draw(t, 1, 7) : 9;
+        node.pad[axis] = shifted * node.kernel[axis] / 2;
+    }
+    size_t tokens = (size_t)node.kernel[0] * node.kernel[1], positions = heads * tokens * tokens;
+    float *values = draw_values(t, positions + shape.c, 2);
+    node.weight = (dp_weights){values, positions};
+    node.bias = (dp_weights){values + positions, (size_t)shape.c};
+    node.groups = heads;
+    output(t, add(t, node));
+}
+
 const case_family FAMILIES[] = {
     {"direct", DP_KERNEL_direct, build_direct},
     {"transposed", DP_KERNEL_transposed, build_transposed},
@@ -383,6 +426,9 @@ const case_family FAMILIES[] = {
     {"concat", DP_KERNEL_concat, build_concat},
     {"slice", DP_KERNEL_slice, build_slice},
     {"gather", DP_KERNEL_gather, build_gather},
+    {"matmul", DP_KERNEL_matmul, build_matmul},
+    {"attention", DP_KERNEL_attention, build_attention},
+    {"window attention", DP_KERNEL_window_attention, build_window_attention},
     {"network", DP_KERNEL_direct, build_network},
 };
 const int FAMILY_COUNT = DP_COUNT(FAMILIES);

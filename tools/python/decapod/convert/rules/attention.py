@@ -40,7 +40,9 @@ def _bias(graph: Graph, bias: Value, lead: Dims, queries: int, keys: int) -> Nod
     own = own[len(own) - len(lead) :]
     first = next((axis for axis, size in enumerate(own) if size > 1), len(lead))
     full = bias.expand((*own[:first], *lead[first:], queries, keys))
-    return graph.arrange(transposed(full), range(len(lead) + 2), (math.prod(lead[first:]), keys, queries))
+    return graph.arrange(
+        transposed(full), range(len(lead) + 2), (math.prod(lead[first:]), keys, queries)
+    )
 
 
 def attend(graph: Graph, q: Value, k: Value, v: Value, bias: Value | None, scale: float) -> View:
@@ -57,8 +59,9 @@ def attend(graph: Graph, q: Value, k: Value, v: Value, bias: Value | None, scale
     queries, (keys, depth) = dims_of(q)[-2], dims_of(v)[-2:]
     if bias is not None and (isinstance(bias, View) or not _changes_nothing(bias)):
         operands.append(_bias(graph, bias, lead, queries, keys))
-    node = graph.add("attention", operands, (rows, queries, heads * depth), groups=heads)
-    node.weight = torch.tensor([scale])
+    node = graph.add(
+        "attention", operands, (rows, queries, heads * depth), groups=heads, scalars=[scale, 0]
+    )
     result = View.of(node, (rows, heads, queries, depth), TOKENS_FIRST)
     return graph.reshape(result, (*lead, queries, depth))
 
@@ -116,7 +119,11 @@ def matmul(call: Call, left: Value, right: Value) -> Value:
         return graph.reshape(linear(dense, left, right.reshape(depth, channels).T, None), call.dims)
 
     rows = (math.prod(lead),)
-    right = reshaped(graph, right, (1, depth, channels)) if shared else _stacked(graph, right, lead, rows)
+    right = (
+        reshaped(graph, right, (1, depth, channels))
+        if shared
+        else _stacked(graph, right, lead, rows)
+    )
     operands = [graph.arrange(x, range(3)) for x in (_stacked(graph, left, lead, rows), right)]
     node = graph.add("matmul", operands, (*rows, tokens, channels))
     return View.of(node, call.dims, range(len(call.dims)))
