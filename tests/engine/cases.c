@@ -93,6 +93,9 @@ const case_family FAMILIES[] = {
     {"softmax", DP_KERNEL_softmax, build_softmax},
     {"layer_norm", DP_KERNEL_layer_norm, build_layer_norm},
     {"group_norm", DP_KERNEL_group_statistics, build_group_norm},
+    {"matmul", DP_KERNEL_matmul, build_matmul},
+    {"attention", DP_KERNEL_attention, build_attention},
+    {"window attention", DP_KERNEL_window_attention, build_window_attention},
     {"network", DP_KERNEL_direct, build_network},
 };
 const int FAMILY_COUNT = DP_COUNT(FAMILIES);

@@ -97,4 +97,6 @@ def test_several_inputs_and_outputs_match(tmp_path):
     inputs = (parity.as_input(scene(90, 70), 23, 31), torch.rand(1, 1, 9, 14))
     decapod.export(network, inputs, path)
     assert parity.error(path, network, *inputs) <= parity.LIMIT
-    assert parity.error_with_a_weight_disturbed(path, network, network.depth, *inputs) > parity.LIMIT
+    assert (
+        parity.error_with_a_weight_disturbed(path, network, network.depth, *inputs) > parity.LIMIT
+    )

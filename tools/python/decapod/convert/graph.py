@@ -85,16 +85,17 @@ class Graph:
     def _move(self, view: View, shape: Dims) -> Node:
         source, walk = view.node, coalesce(view.dims, view.strides)
         height, width, channels = source.shape
-        if (
-            shape[:2] == (height, width)
-            and view.offset + shape[2] <= channels
-            and walk == coalesce((height * width, shape[2]), (channels, 1))
-        ):
+        same_pixels = shape[0] * shape[1] == height * width and view.offset + shape[2] <= channels
+        if same_pixels and walk == coalesce((height * width, shape[2]), (channels, 1)):
+            if shape[2] < channels:  # a slice is a view, and so is the reshape before it, if any
+                pixels = self.arrange(
+                    View.of(source, source.shape, range(3)), range(3), (*shape[:2], channels)
+                )
+                node = self.add("slice", [pixels], shape, channels=shape[2])
+                node.layout = {"offset": view.offset}
+                return node
             if shape == source.shape:
                 return source
-            node = self.add("slice", [source], shape, channels=shape[2])
-            node.layout = {"offset": view.offset}
-            return node
         if (channel_walk := _within_pixels(view, shape)) is not None:
             picked = torch.arange(channels).as_strided(*channel_walk, view.offset)
             return self.take(source, CHANNELS, picked)
