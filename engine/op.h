@@ -10,8 +10,8 @@
 #define DP_KERNELS(X)                                                                              \
     X(direct) X(transposed) X(winograd) X(depthwise) X(carafe) X(reduce) X(activate) X(binary)     \
     X(concat) X(slice) X(gather) X(pool) X(resize) X(pad) X(take) X(reduce_channels)               \
-    X(layer_norm) X(softmax) X(group_statistics) X(affine) X(matmul) X(attention)                 \
-    X(window_attention)
+    X(layer_norm) X(softmax) X(group_statistics) X(affine) X(matmul) X(attention)                  \
+    X(window_attention) X(sliding)
 #define DP_KERNEL_ID(name) DP_KERNEL_##name,
 /* clang-format on */
 

@@ -1,4 +1,5 @@
-/* Depthwise convolution. Each output is its bias, then one FMA for each tap inside the input. */
+/* Depthwise convolution with any window. Each output is its bias, then one FMA for each tap inside
+ * the input. */
 #include "engine/kernels/kernels.h"
 #include "engine/ops/filter.h"
 
@@ -6,19 +7,7 @@
  * more channels keep the FMA units busy instead. */
 enum { INNER_PIXELS = 4, INNER_VECTORS = 2, EDGE_VECTORS = 8 };
 
-typedef struct {
-    int first, end;
-} range;
-
-/* The taps along `axis` that fall inside an input of that `side`, for the output at `at`. */
-static range taps_inside(const dp_node *node, int axis, int at, int side)
-{
-    int start = at * node->stride[axis] - node->pad[axis], gap = node->dilation[axis];
-    return (range){dp_divide_up(dp_max(-start, 0), gap),
-                   dp_min(node->kernel[axis], dp_divide_up(dp_max(side - start, 0), gap))};
-}
-
-INLINE void tile(const dp_step *step, int y, int x, range ky, range kx, int c, int pixels,
+INLINE void tile(const dp_step *step, int y, int x, dp_taps ky, dp_taps kx, int c, int pixels,
                  int vectors, int last_lanes)
 {
     const dp_node *node = step->node;
@@ -54,7 +43,7 @@ INLINE void tile(const dp_step *step, int y, int x, range ky, range kx, int c, i
             vf_store_up_to(out + p * out_stride + v * LANES, sum[p][v], last_lanes);
 }
 
-INLINE void all_channels(const dp_step *step, int y, int x, range ky, range kx, int pixels,
+INLINE void all_channels(const dp_step *step, int y, int x, dp_taps ky, dp_taps kx, int pixels,
                          int vectors)
 {
     const int channels = step->out.c;
@@ -72,10 +61,10 @@ void KERNEL(depthwise)(const dp_step *step, const dp_part *part)
     const dp_node *node = step->node;
     const dp_tensor *in = step->in[0];
     int room = in->w + node->pad[1] - dp_window_span(node, DP_COLUMNS);
-    range inner = {dp_divide_up(node->pad[1], node->stride[1]),
-                   room < 0 ? 0 : room / node->stride[1] + 1};
+    dp_taps inner = {dp_divide_up(node->pad[1], node->stride[1]),
+                     room < 0 ? 0 : room / node->stride[1] + 1};
     EACH_ROW (part, run, y) {
-        range ky = taps_inside(node, DP_ROWS, y, in->h), every = {0, node->kernel[1]};
+        dp_taps ky = dp_taps_inside(node, DP_ROWS, y, in->h), every = {0, node->kernel[1]};
         int first = dp_max(run->x0, inner.first), end = dp_min(run->x1, inner.end);
         for (int x = run->x0; x < run->x1;) {
             if (x >= first && x < end && end - first >= INNER_PIXELS) {
@@ -83,7 +72,7 @@ void KERNEL(depthwise)(const dp_step *step, const dp_part *part)
                 all_channels(step, y, x, ky, every, INNER_PIXELS, INNER_VECTORS);
                 x += INNER_PIXELS;
             } else {
-                all_channels(step, y, x, ky, taps_inside(node, DP_COLUMNS, x, in->w), 1,
+                all_channels(step, y, x, ky, dp_taps_inside(node, DP_COLUMNS, x, in->w), 1,
                              EDGE_VECTORS);
                 x++;
             }

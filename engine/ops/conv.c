@@ -122,13 +122,27 @@ static dp_tiling winograd_tiling(const dp_step *step)
                        .channel_unit = DP_PANEL, .scratch_bytes = floats * sizeof(float)};
 }
 
+static dp_tiling depthwise_tiling(const dp_step *step)
+{
+    const dp_node *node = step->node;
+    const int width = node->kernel[1];
+    if (width < 3 || width % 2 == 0 || dp_max(node->kernel[0], width) > DP_MAX_SLIDING ||
+        node->stride[1] * node->dilation[1] > 2)
+        return dp_tile_pixels(DP_KERNEL_depthwise, 2.0 * step->out.c);
+    int tile_w = DP_SLIDING_PIXELS * node->dilation[1];
+    dp_tiling cut = dp_tile_pixels(DP_KERNEL_sliding, 2.0 * step->out.c * tile_w);
+    cut.tile_w = tile_w;
+    cut.scratch_bytes = 2 * (size_t)step->out.c * sizeof(float); /* zeros, and a spare output */
+    return cut;
+}
+
 static dp_tiling tiling(const dp_step *step)
 {
     dp_filter filter = dp_filter_of(step);
     if (step->node->transformed)
         return winograd_tiling(step);
     if (filter.depthwise)
-        return dp_tile_pixels(DP_KERNEL_depthwise, 2.0 * step->out.c);
+        return depthwise_tiling(step);
     return dp_filter_tiling(step, DP_KERNEL_direct, filter.taps * filter.inputs);
 }
 

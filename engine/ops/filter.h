@@ -13,6 +13,8 @@ enum {
     DP_GEMM_COLUMNS = 64,         /* channels in the widest instruction set's register tile */
     DP_NARROW_ROW = 64,           /* a window row of up to this many values is read as one run */
     DP_CACHED_WEIGHTS = 32 << 10, /* more than this many do not stay in L2 from task to task */
+    DP_MAX_SLIDING = 7,           /* the largest window of the faster depthwise kernel */
+    DP_SLIDING_PIXELS = 7,
     DP_WINOGRAD_TILE = 4,
     DP_WINOGRAD_WINDOW = 6,
     DP_WINOGRAD_POINTS = DP_WINOGRAD_WINDOW * DP_WINOGRAD_WINDOW,
@@ -42,6 +44,18 @@ static inline dp_filter dp_filter_of(const dp_step *step)
 static inline int dp_window_span(const dp_node *node, int axis)
 {
     return (node->kernel[axis] - 1) * node->dilation[axis] + 1;
+}
+
+typedef struct {
+    int first, end;
+} dp_taps;
+
+/* The taps along `axis` that fall inside an input of that `side`, for the output at `at`. */
+static inline dp_taps dp_taps_inside(const dp_node *node, int axis, int at, int side)
+{
+    int start = at * node->stride[axis] - node->pad[axis], gap = node->dilation[axis];
+    return (dp_taps){dp_divide_up(dp_max(-start, 0), gap),
+                     dp_min(node->kernel[axis], dp_divide_up(dp_max(side - start, 0), gap))};
 }
 
 /* Floats from one Winograd point's matrix to the next. The extra line keeps the 36 of them from

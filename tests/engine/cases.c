@@ -78,6 +78,7 @@ const case_family FAMILIES[] = {
     {"transposed", DP_KERNEL_transposed, build_transposed},
     {"winograd", DP_KERNEL_winograd, build_winograd},
     {"depthwise", DP_KERNEL_depthwise, build_depthwise},
+    {"sliding", DP_KERNEL_sliding, build_sliding},
     {"carafe", DP_KERNEL_carafe, build_carafe},
     {"reduce", DP_KERNEL_reduce, build_reduce},
     {"activate", DP_KERNEL_activate, build_activate},

@@ -74,6 +74,22 @@ void build_depthwise(test_case *t)
     finish_filter(t, node);
 }
 
+void build_sliding(test_case *t)
+{
+    dp_tensor shape = draw_shape(t, 13, 33, 50);
+    shape.c++;
+    dp_node node = node_of(&dp_op_conv, input(t, shape, 1));
+    node.groups = node.channels = shape.c;
+    for (int axis = 0; axis < 2; axis++) {
+        node.kernel[axis] = 2 * draw(t, axis, 3) + 1;
+        node.stride[axis] = draw(t, 1, 2);
+        node.dilation[axis] = draw(t, 1, 3 - node.stride[axis]);
+        node.pad[axis] = draw(t, 0, 8);
+        node.pad[axis + 2] = draw(t, 0, 8);
+    }
+    finish_filter(t, node);
+}
+
 dp_node same_size_conv(int operand, int kernel, int channels)
 {
     dp_node node = node_of(&dp_op_conv, operand);
