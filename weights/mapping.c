@@ -44,3 +44,11 @@ void dp_mapping_close(dp_mapping *mapping)
         munmap((void *)mapping->bytes, mapping->size);
     *mapping = (dp_mapping){0};
 }
+
+void dp_mapping_forget(const dp_mapping *mapping, const void *bytes, size_t size)
+{
+    size_t start = (uintptr_t)bytes - (uintptr_t)mapping->bytes, page = (size_t)getpagesize();
+    if (start < mapping->size)
+        madvise((void *)(mapping->bytes + start - start % page), size + start % page,
+                MADV_DONTNEED);
+}

@@ -15,4 +15,7 @@ typedef struct {
 dp_status dp_mapping_open(const char *path, dp_mapping *out, dp_error *err);
 void dp_mapping_close(dp_mapping *mapping);
 
+/* Takes what `bytes` cover of the mapping out of resident memory. They can still be read. */
+void dp_mapping_forget(const dp_mapping *mapping, const void *bytes, size_t size);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/base/fail.h"
+#include "engine/base/hash.h"
 #include "engine/base/memory.h"
 #include "weights/array.h"
 
@@ -67,10 +68,16 @@ static dp_weights values_of(const dp_safetensors *file, extent tensor)
 
 static dp_status load_values(dp_safetensors *file, extent tensor, dp_error *err)
 {
-    if (tensor.half && !file->widened && !(file->widened = dp_allocate(2 * data_size(file))))
-        return dp_out_of_memory(err);
+    if (tensor.half && !file->widened) {
+        dp_mapping_forget(&file->file, file->file.bytes, file->file.size);
+        if (!(file->widened = dp_allocate(2 * data_size(file))))
+            return dp_out_of_memory(err);
+    }
     for (size_t i = tensor.begin / 2; tensor.half && i < tensor.end / 2; i++)
         file->widened[i] = widen(((const uint16_t *)file->data)[i]);
+
+    if (tensor.half)
+        dp_mapping_forget(&file->file, file->data + tensor.begin, tensor.end - tensor.begin);
 
     dp_weights weights = values_of(file, tensor);
     int broken = 0;
@@ -141,6 +148,7 @@ dp_status dp_safetensors_open(const char *path, dp_safetensors *out, dp_error *e
     DP_TRY(dp_mapping_open(path, &out->file, err));
     dp_status status = read_header(out, err);
     if (status == DP_OK) {
+        out->hash = dp_hash(out->file.bytes, out->file.size, 0);
         extent *extents = calloc(json_object_size(out->header), sizeof *extents);
         status = extents ? load_tensors(out, extents, err) : dp_out_of_memory(err);
         free(extents);

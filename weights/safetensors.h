@@ -9,6 +9,7 @@
 
 typedef struct {
     dp_mapping file;
+    uint64_t hash; /* of the whole file */
     json_t *header;
     const uint8_t *data;
     float *widened; /* fp16 tensors as fp32, each at twice its offset in the file */
