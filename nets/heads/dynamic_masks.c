@@ -14,22 +14,17 @@ enum {
 };
 _Static_assert(WEIGHTS + 2 * HIDDEN + 1 == DP_KERNEL_VALUES, "a kernel is one mask network");
 
-/* The canvas's size in the photo's pixels. MMDetection scales each axis by the other's factor. That
- * is followed while it is mere rounding, but on a long thin photo it would shift the masks. */
-static int pixels_along(int canvas, int resized, int side, double own_scale, double other_scale)
-{
-    double scale = fabs(side * other_scale - resized) <= 1 ? other_scale : own_scale;
-    return (int)ceil(canvas * (1 / scale));
-}
-
+/* MMDetection scales each axis by the other's factor. That is followed while it is mere rounding,
+ * but on a long thin photo it would shift the masks. */
 static dp_enlargement enlargement(const dp_tensor *features, const dp_framing *framing)
 {
     const dp_letterbox *fit = &framing->box;
     int cell = fit->canvas_height / features->h;
     double down = (double)fit->height / framing->photo_height;
     double across = (double)fit->width / framing->photo_width;
-    int height = pixels_along(fit->canvas_height, fit->height, framing->photo_height, down, across);
-    int width = pixels_along(fit->canvas_width, fit->width, framing->photo_width, across, down);
+    bool swapped = fabs(down - across) * dp_max(framing->photo_height, framing->photo_width) <= 1;
+    int height = (int)ceil(fit->canvas_height * (1 / (swapped ? across : down)));
+    int width = (int)ceil(fit->canvas_width * (1 / (swapped ? down : across)));
     return (dp_enlargement){{features->h, cell, 0, fit->canvas_height, height},
                             {features->w, cell, 0, fit->canvas_width, width}};
 }

@@ -17,13 +17,16 @@ def as_input(photo, height, width):
 
 
 @torch.no_grad()
-def liven(network, x):
-    """Randomises every parameter that starts as one value, and sets statistics from `x`."""
+def liven(network, *inputs):
+    """Randomises every parameter that starts as one value, and sets statistics from `inputs`."""
     for parameter in network.parameters():
         if parameter.min() == parameter.max() and parameter.any():
             parameter.uniform_(0.3, 0.8)
-    variants = [x, x.flip(1, 2) * 1.3, x.flip(3) * 0.7 + 0.3, x.roll(1, 1).flip(2, 3) - 0.3]
-    return scenes.liven(network, torch.cat(variants))
+    variants = [
+        [x, x.flip(1, 2) * 1.3, x.flip(3) * 0.7 + 0.3, x.roll(1, 1).flip(2, 3) - 0.3]
+        for x in inputs
+    ]
+    return scenes.liven(network, *map(torch.cat, variants))
 
 
 @torch.no_grad()

@@ -25,7 +25,7 @@ def batch_of_scenes(side, count=4):
 
 
 @torch.no_grad()
-def liven(network, batch):
+def liven(network, *batch):
     """Randomises what starts at zero or one, and gives batch norms the statistics of `batch`."""
     for part in network.modules():
         if isinstance(part, nn.BatchNorm2d | nn.LayerNorm):
@@ -35,7 +35,7 @@ def liven(network, batch):
     for parameter in network.parameters():
         if not parameter.any():
             parameter.normal_(0, 0.1)
-    network.train()(batch)
+    network.train()(*batch)
     return network.eval()
 
 

@@ -55,7 +55,9 @@ def _example(module: nn.Module, size: Any) -> list[torch.Tensor]:
     if min(height, width) < step or height % step or width % step:
         raise ConversionError(f"height and width must be multiples of {step}")
     first = next((part for part in module.modules() if isinstance(part, nn.Conv2d)), None)
-    channels = getattr(module, "input_channels", [first.in_channels if first else 3])
+    channels = (
+        module.input_channels if isinstance(module, Cut) else [first.in_channels if first else 3]
+    )
     seeded = torch.Generator().manual_seed(1)
     patches = [torch.rand(1, count, 12, 12, generator=seeded) for count in channels]
     # Smooth, as photos are.

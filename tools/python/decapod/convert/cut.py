@@ -22,6 +22,7 @@ class Cut(nn.Module):
     any_size = (
         False  # its outputs are maps, and it runs at any size, not only multiples of its stride
     )
+    input_channels: Sequence[int] = (3,)  # of each input that the head makes from a photo
     photo: Photo | None = None
     classes: Sequence[str] = ()
     keypoints: Sequence[str] = ()

@@ -110,7 +110,7 @@ def _cut_of(module: nn.Module, role: str | None, size: Sequence[int]) -> Cut:
 def _photo_of(
     cut: Cut, inputs: tuple[Tensor, ...], given: Photo | None, pad_to: str | None
 ) -> Photo | None:
-    is_photo = [x.shape[:-2] for x in inputs] == [(1, 3)]
+    is_photo = [x.shape[:-2] for x in inputs] == [(1, n) for n in cut.input_channels]
     photo = given or (cut.photo if is_photo else None)
     if is_photo and not photo and isinstance(cut, Classifier):
         warnings.warn(

@@ -88,7 +88,8 @@ class VitPose(Cut):
         self.keypoints = list(names)
         self.decoding = {"kind": "vitpose", "min_score": 0, "max_objects": 1, "mirrored": mirrored}
         self.decoding |= {"depth_mean": 0.549109, "depth_deviation": 0.182953}
-        self.backbone = _Backbone(4 if depth else 3, width, blocks, heads)
+        self.input_channels = (4 if depth else 3,)
+        self.backbone = _Backbone(self.input_channels[0], width, blocks, heads)
         self.keypoint_head = _decoder(decoder, width, hidden, len(names))
 
     def forward(self, crop: Tensor) -> Tensor:
