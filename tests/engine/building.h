@@ -51,4 +51,8 @@ void build_softmax(test_case *t);
 void build_layer_norm(test_case *t);
 void build_group_norm(test_case *t);
 
+void build_matmul(test_case *t);
+void build_attention(test_case *t);
+void build_window_attention(test_case *t);
+
 #endif

@@ -12,14 +12,10 @@ from torch.utils import _pytree as pytree
 from decapod.convert.decompose import decompose
 from decapod.convert.errors import ConversionError, UnsupportedError
 from decapod.convert.graph import Graph, Port, engine_shape
+from decapod.convert.patterns import fused_attention, operator_name
 from decapod.convert.rules import RULES, Call
+from decapod.convert.substitutes import substituted
 from decapod.convert.views import CHANNELS_LAST, View, pick
-
-
-def _operator_name(node: fx.Node) -> str:
-    name: str = getattr(node.target, "__name__", str(node.target)).split(".")[0]
-    in_place = name.endswith("_") and not name.endswith("__")
-    return name[:-1] if in_place else name
 
 
 def _module_path(node: fx.Node) -> str:
@@ -72,7 +68,7 @@ def _apply_decomposition(graph: Graph, target: Any, args: Any, kwargs: Any) -> A
 
 
 def _apply_rule(graph: Graph, node: fx.Node, args: Any, kwargs: Any) -> Any:
-    name, results = _operator_name(node), pytree.tree_leaves(node.meta["val"])
+    name, results = operator_name(node), pytree.tree_leaves(node.meta["val"])
     if name not in RULES or getattr(node.target, "namespace", "") == "prims":
         return _apply_decomposition(graph, node.target, args, kwargs)
     if results[0].dtype != torch.float32:
@@ -106,7 +102,8 @@ def _lower_call(graph: Graph, node: fx.Node, args: Any, kwargs: Any, refused: li
 
 def _trace(module: nn.Module, inputs: tuple[Tensor, ...]) -> ExportedProgram:
     try:
-        program = torch.export.export(module, inputs)
+        with substituted(module):
+            program = torch.export.export(module, inputs)
         return program.run_decompositions({}) if _writes_through_views(program) else program
     except Exception as cause:
         raise ConversionError(f"torch.export cannot trace the module: {cause}") from cause
@@ -130,7 +127,8 @@ def lower(module: nn.Module, inputs: tuple[Tensor, ...]) -> Graph:
             values[node] = _fresh(graph, node.meta["val"])
             graph.inputs.append(Port.of(node.name, values[node]))
         elif node.op == "call_function":
-            values[node] = _lower_call(graph, node, args, kwargs, refused)
+            fused = fused_attention(graph, node, values)
+            values[node] = fused or _lower_call(graph, node, args, kwargs, refused)
         elif node.op == "output" and not refused:
             specs = program.graph_signature.output_specs
             for spec, value in zip(specs, args[0], strict=True):

@@ -2,6 +2,7 @@
 
 from decapod.convert.rules import (  # noqa: F401
     arithmetic,
+    attention,
     edges,
     filters,
     functions,
