@@ -29,7 +29,7 @@ typedef struct {
 } dp_animal;
 
 typedef struct {
-    dp_animal *items; /* the surest first or, without a network, the largest */
+    dp_animal *items; /* by score or, without a network, by size with the doubtful last */
     int count;
 } dp_animals;
 

@@ -102,10 +102,14 @@ static dp_status from_blobs(const dp_blob *blobs, int count, const dp_trace *tra
                             dp_error *err)
 {
     DP_TRY(make_room(count, out, err));
-    for (int i = 0; i < count; i++) {
-        DP_TRY(add_animal(&blobs[i].mask, NAN, trace, out, err));
-        if (blobs[i].doubt)
-            doubt(&out->items[i], blobs[i].doubt);
+    for (int doubted = 0; doubted < 2; doubted++) { /* so that a ruler does not take number 1 */
+        for (int i = 0; i < count; i++) {
+            if ((blobs[i].doubt != NULL) != doubted)
+                continue;
+            DP_TRY(add_animal(&blobs[i].mask, NAN, trace, out, err));
+            if (doubted)
+                doubt(&out->items[out->count - 1], blobs[i].doubt);
+        }
     }
     return DP_OK;
 }

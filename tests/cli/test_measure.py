@@ -10,7 +10,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 HEADER = (
     "image,id,status,reason,pose,score,area_px,perimeter_px,length_px,width_px,aspect,compactness,"
@@ -87,6 +87,16 @@ def test_threshold_measures_an_ellipse(ground, animal, measure, tmp_path):
     assert (row["status"], row["score"], bare["status"], bare["area_px"]) == ("ok", "", "empty", "")
     truth = {"area_px": np.pi * 200 * 60, "length_px": 400, "width_px": 120}
     assert {key: float(row[key]) for key in truth} == pytest.approx(truth, rel=0.01)
+
+
+def test_a_ruler_is_never_the_animal(measure, tmp_path):
+    photo = Image.new("L", (800, 600), 230)
+    ImageDraw.Draw(photo).rectangle((50, 480, 750, 550), 60)
+    ImageDraw.Draw(photo).ellipse((250, 150, 550, 250), 60)
+    photo.save(tmp_path / "a.png")
+    found = rows(measure(tmp_path, "--threshold").stdout)
+    lengths = [(row["status"], round(float(row["length_px"]), -1)) for row in found]
+    assert lengths == [("ok", 300), ("check", 700)]
 
 
 def test_rows_are_the_same_however_they_are_computed(cli, measure, photo):

@@ -52,6 +52,12 @@ def _learn_size_step(module: nn.Module, inputs: tuple[Tensor, ...], graph: Graph
     if any(x.dim() != 4 or x.shape[2:] != size for x in inputs) or size[0] % step or size[1] % step:
         return 0
 
+    try:  # a trace that fails prints pages, so ask the module itself first
+        with torch.no_grad():
+            module(*verify.noise_like(inputs, (size[0] + step, size[1] + step)))
+    except Exception:
+        return 0
+
     def lower_larger(rows: int, columns: int) -> Graph:
         larger = (size[0] + rows * step, size[1] + columns * step)
         return _lowered(module, verify.noise_like(inputs, larger))
