@@ -52,6 +52,12 @@ def _learn_size_step(module: nn.Module, inputs: tuple[Tensor, ...], graph: Graph
     if any(x.dim() != 4 or x.shape[2:] != size for x in inputs) or size[0] % step or size[1] % step:
         return 0
 
+    try:  # a trace that fails prints pages, so ask the module itself first
+        with torch.no_grad():
+            module(*verify.noise_like(inputs, (size[0] + step, size[1] + step)))
+    except Exception:
+        return 0
+
     def lower_larger(rows: int, columns: int) -> Graph:
         larger = (size[0] + rows * step, size[1] + columns * step)
         return _lowered(module, verify.noise_like(inputs, larger))
@@ -110,7 +116,7 @@ def _cut_of(module: nn.Module, role: str | None, size: Sequence[int]) -> Cut:
 def _photo_of(
     cut: Cut, inputs: tuple[Tensor, ...], given: Photo | None, pad_to: str | None
 ) -> Photo | None:
-    is_photo = [x.shape[:-2] for x in inputs] == [(1, 3)]
+    is_photo = [x.shape[:-2] for x in inputs] == [(1, n) for n in cut.input_channels]
     photo = given or (cut.photo if is_photo else None)
     if is_photo and not photo and isinstance(cut, Classifier):
         warnings.warn(
