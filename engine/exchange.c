@@ -16,6 +16,7 @@ static void copy_axes(const axis *axes, int count, const float *from, float *to)
         for (int i = 0; i < outer.size; i++)
             copy_axes(axes + 1, count - 1, from + i * outer.from, to + i * outer.to);
     else
+#pragma GCC unroll 8
         for (int i = 0; i < outer.size; i++)
             to[i * outer.to] = isnan(from[i * outer.from]) ? NAN : from[i * outer.from];
 }

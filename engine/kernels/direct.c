@@ -103,8 +103,10 @@ void KERNEL(direct)(const dp_step *step, const dp_part *part)
     for (int ky = 0; ky < node->kernel[0]; ky++)
         for (int kx = 0; kx < node->kernel[1]; kx += width)
             point_at_taps(&t, step, part, ky, kx, width);
+    t.product.ceiling = ceiling_of(step);
     multiply(&t.product, step, part);
-    dp_finish(step, part, step->in[1]);
+    if (t.product.ceiling == 0)
+        dp_finish(step, part, step->in[1]);
 }
 
 /* Pixels at the same place in their tiles are reached by the same taps. */

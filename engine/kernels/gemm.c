@@ -1,5 +1,7 @@
 #include "engine/kernels/gemm.h"
 
+#include "engine/simd/maths.h"
+
 /* The first tile of a strip would wait for every weight to come from memory. So each strip fetches
  * the next one's, a little with each step of each of its tiles. */
 typedef struct {
@@ -42,6 +44,11 @@ INLINE void tile(const dp_product *p, int row, int column, int end, int rows, in
             }
         }
     }
+
+    if (p->ceiling > 0)
+        UNROLLED (m, rows)
+            UNROLLED (v, vectors)
+                sum[m][v] = vf_clamp(sum[m][v], 0, p->ceiling);
 
     float *const *outs = p->out + row;
     const ptrdiff_t offset = p->out_offset + column;

@@ -19,6 +19,7 @@ typedef struct {
     const size_t *segment_weights; /* where each segment starts in a panel */
     const float *weights, *bias;   /* of column 0; the bias may be NULL */
     size_t panel_size;
+    float ceiling;    /* if above 0, results are clamped from 0 to this */
     size_t lookahead; /* from a tile's weights to those read next, if they are likely not cached */
 } dp_product;
 

@@ -2,6 +2,8 @@
 #ifndef DP_KERNELS_H
 #define DP_KERNELS_H
 
+#include <math.h>
+
 #include "engine/op.h"
 #include "engine/simd/vec.h"
 
@@ -30,6 +32,14 @@ DP_KERNELS(DECLARE_KERNEL)
  * has just written, while that is still in cache. */
 #define dp_finish DP_ISA_NAME(dp_finish)
 void dp_finish(const dp_step *step, const dp_part *part, const dp_tensor *residual);
+
+/* Above 0 if the epilogue only clamps from 0 to this, which a kernel may do in registers instead.
+ */
+INLINE float ceiling_of(const dp_step *step)
+{
+    int activation = step->node->operand_count > 1 ? DP_IDENTITY : step->node->activation;
+    return activation == DP_RELU ? INFINITY : activation == DP_RELU6 ? 6 : 0;
+}
 
 /* Where a channel's weights start, in panels of `panel_size` floats. */
 INLINE size_t panel_offset(unsigned channel, size_t panel_size)

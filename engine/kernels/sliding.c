@@ -1,7 +1,6 @@
 /* Depthwise convolution with the common windows. A tile is a few pixels of one row, so each input
  * is loaded once for all the taps that meet it. Each output is its bias, then one FMA for each tap
  * in the rows inside the input, with zeros beyond the left and right edges. */
-#include <math.h>
 #include <string.h>
 
 #include "engine/kernels/kernels.h"
@@ -14,7 +13,7 @@ typedef struct {
     const float *in[DP_MAX_SLIDING][MOST_COLUMNS];
     float *out[PIXELS];
     int first_row, rows; /* of the window */
-    float low, high;
+    float ceiling;
 } tile;
 
 INLINE void one_vector(const dp_node *node, const tile *t, int width, int stride, int c, int lanes)
@@ -36,8 +35,9 @@ INLINE void one_vector(const dp_node *node, const tile *t, int width, int stride
                     sum[p] = vf_fma(value, weight[column - p * stride], sum[p]);
         }
     }
-    UNROLLED (p, PIXELS)
-        sum[p] = vf_clamp(sum[p], t->low, t->high);
+    if (t->ceiling > 0)
+        UNROLLED (p, PIXELS)
+            sum[p] = vf_clamp(sum[p], 0, t->ceiling);
     UNROLLED (p, PIXELS)
         vf_store_up_to(t->out[p] + c, sum[p], lanes);
 }
@@ -82,13 +82,12 @@ INLINE void sweep(const dp_step *step, const dp_part *part, tile *t, int width, 
 void KERNEL(sliding)(const dp_step *step, const dp_part *part)
 {
     const dp_node *node = step->node;
-    bool clamps = !step->in[1] && (node->activation == DP_RELU || node->activation == DP_RELU6);
-    tile t = {.low = clamps ? 0 : -INFINITY,
-              .high = clamps && node->activation == DP_RELU6 ? 6 : INFINITY};
+    tile t;
+    t.ceiling = ceiling_of(step);
     UNROLLED (reach, DP_MAX_SLIDING / 2)
         UNROLLED (skip, 2)
             if (node->kernel[1] == 2 * reach + 3 && node->stride[1] == skip + 1)
                 sweep(step, part, &t, 2 * reach + 3, skip + 1);
-    if (!clamps)
+    if (t.ceiling == 0)
         dp_finish(step, part, step->in[1]);
 }

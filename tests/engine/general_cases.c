@@ -39,10 +39,10 @@ static int activate(test_case *t, int operand, int activation)
 void build_activate(test_case *t)
 {
     dp_tensor shape = draw_shape(t, 1, 19, 50);
-    int from = input(t, shape, draw(t, 0, 3) ? 8 : 120);
     int activation = draw(t, 1, DP_ACTIVATION_COUNT - 1);
-    if (activation > DP_ERF) /* into their domain */
-        from = activate(t, from, DP_SIGMOID);
+    int from = input(t, shape, draw(t, 0, 3) || activation == DP_EXP ? 8 : 120);
+    if (activation == DP_LOG || activation == DP_SQRT)
+        from = activate(t, from, DP_ABS);
     output(t, activate(t, from, activation));
 }
 

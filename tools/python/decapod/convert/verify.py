@@ -14,7 +14,7 @@ from decapod.convert.errors import ConversionError
 # Shares of each output's largest value.
 FP32_TOLERANCE = 1e-4
 FP16_TOLERANCE = 2e-2
-ROUNDING_MARGIN = 10
+ROUNDING_MARGIN = 100  # magnified roundings are erratic: two fp32 runs can be tenfold apart
 
 
 def noise_like(inputs: Sequence[Tensor], size: Sequence[int] = ()) -> tuple[Tensor, ...]:
