@@ -3,6 +3,8 @@
 
 #include "engine/kernels/gemm.h"
 
+enum { WIDE_DILATION = 6 };
+
 /* The tables that a product reads, laid out in a part's scratch space. */
 typedef struct {
     dp_product product;
@@ -86,7 +88,7 @@ static void point_at_taps(tables *t, const dp_step *step, const dp_part *part, i
     }
 }
 
-void KERNEL(direct)(const dp_step *step, const dp_part *part)
+static void convolve(const dp_step *step, const dp_part *part, dp_taps rows, dp_taps columns)
 {
     const dp_node *node = step->node;
     tables t = lay_out(step, part);
@@ -100,13 +102,57 @@ void KERNEL(direct)(const dp_step *step, const dp_part *part)
                   node->kernel[1] * step->in[0]->c <= DP_NARROW_ROW;
     int width = narrow ? node->kernel[1] : 1;
     t.product.depth *= width;
-    for (int ky = 0; ky < node->kernel[0]; ky++)
-        for (int kx = 0; kx < node->kernel[1]; kx += width)
+    for (int ky = rows.first; ky < rows.end; ky++)
+        for (int kx = columns.first; kx < columns.end; kx += width)
             point_at_taps(&t, step, part, ky, kx, width);
     t.product.ceiling = ceiling_of(step);
     multiply(&t.product, step, part);
     if (t.product.ceiling == 0)
         dp_finish(step, part, step->in[1]);
+}
+
+/* The outputs from `*at` on that have the same taps inside the input; moves `*at` past them. */
+static dp_taps next_zone(const dp_step *step, int axis, int *at, int end)
+{
+    const int side = dp_side(step->in[0], axis);
+    const dp_taps taps = dp_taps_inside(step->node, axis, *at, side);
+    while (++*at < end) {
+        dp_taps next = dp_taps_inside(step->node, axis, *at, side);
+        if (next.first != taps.first || next.end != taps.end)
+            break;
+    }
+    return taps;
+}
+
+/* Most of a widely dilated window falls on padding, so each zone takes only its own taps. */
+static void convolve_by_zones(const dp_step *step, const dp_part *part)
+{
+    const dp_rect *end = part->runs + part->run_count;
+    dp_rect runs[DP_MAX_TASK_RUNS];
+    for (int y0 = part->runs->y0, y1 = y0; y0 < end[-1].y1; y0 = y1) {
+        dp_taps rows = next_zone(step, DP_ROWS, &y1, end[-1].y1);
+        for (int x0 = 0, x1 = 0; x0 < step->out.w; x0 = x1) {
+            dp_taps columns = next_zone(step, DP_COLUMNS, &x1, step->out.w);
+            dp_part zone = *part;
+            zone.runs = runs;
+            zone.run_count = 0;
+            for (const dp_rect *run = part->runs; run < end; run++)
+                if (run->y0 >= y0 && run->y0 < y1 && run->x0 < x1 && run->x1 > x0)
+                    runs[zone.run_count++] =
+                        (dp_rect){run->y0, dp_max(run->x0, x0), run->y1, dp_min(run->x1, x1)};
+            if (zone.run_count)
+                convolve(step, &zone, rows, columns);
+        }
+    }
+}
+
+void KERNEL(direct)(const dp_step *step, const dp_part *part)
+{
+    const dp_node *node = step->node;
+    if (dp_min(node->dilation[0], node->dilation[1]) >= WIDE_DILATION)
+        convolve_by_zones(step, part);
+    else
+        convolve(step, part, (dp_taps){0, node->kernel[0]}, (dp_taps){0, node->kernel[1]});
 }
 
 /* Pixels at the same place in their tiles are reached by the same taps. */

@@ -26,6 +26,7 @@ int filter(test_case *t, dp_node node);
 dp_node same_size_conv(int operand, int kernel, int channels);
 void build_direct(test_case *t);
 void build_transposed(test_case *t);
+void build_dilated(test_case *t);
 void build_depthwise(test_case *t);
 void build_sliding(test_case *t);
 void build_winograd(test_case *t);

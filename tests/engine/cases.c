@@ -97,6 +97,7 @@ const case_family FAMILIES[] = {
     {"matmul", DP_KERNEL_matmul, build_matmul},
     {"attention", DP_KERNEL_attention, build_attention},
     {"window attention", DP_KERNEL_window_attention, build_window_attention},
+    {"dilated", DP_KERNEL_direct, build_dilated},
     {"network", DP_KERNEL_direct, build_network},
 };
 const int FAMILY_COUNT = DP_COUNT(FAMILIES);

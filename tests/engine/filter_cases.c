@@ -66,6 +66,27 @@ void build_transposed(test_case *t)
     build_grouped(t, &dp_op_conv_transpose);
 }
 
+dp_node same_size_conv(int operand, int kernel, int channels)
+{
+    dp_node node = node_of(&dp_op_conv, operand);
+    node.kernel[0] = node.kernel[1] = kernel;
+    node.pad[0] = node.pad[1] = node.pad[2] = node.pad[3] = kernel / 2;
+    node.channels = channels;
+    return node;
+}
+
+void build_dilated(test_case *t)
+{
+    int from = input(t, draw_shape(t, 1, 29, 12), 1);
+    dp_node node = same_size_conv(from, 3, draw(t, 2, 40));
+    for (int axis = 0; axis < 2; axis++) {
+        node.stride[axis] = draw(t, 1, 2);
+        node.dilation[axis] = draw(t, 6, 18);
+        node.pad[axis] = node.pad[axis + 2] = node.dilation[axis] + draw(t, 0, 3);
+    }
+    finish_filter(t, node);
+}
+
 void build_depthwise(test_case *t)
 {
     int channels = draw(t, 2, 150);
@@ -88,15 +109,6 @@ void build_sliding(test_case *t)
         node.pad[axis + 2] = draw(t, 0, 8);
     }
     finish_filter(t, node);
-}
-
-dp_node same_size_conv(int operand, int kernel, int channels)
-{
-    dp_node node = node_of(&dp_op_conv, operand);
-    node.kernel[0] = node.kernel[1] = kernel;
-    node.pad[0] = node.pad[1] = node.pad[2] = node.pad[3] = kernel / 2;
-    node.channels = channels;
-    return node;
 }
 
 void build_winograd(test_case *t)
