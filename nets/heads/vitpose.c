@@ -63,7 +63,7 @@ static dp_tensor room_like(const dp_tensor *tensor)
 {
     return (dp_tensor){tensor->h,         tensor->w,
                        tensor->c,         ~0,
-                       (size_t)tensor->c, malloc(dp_elements(tensor) * sizeof *tensor->data)};
+                       (size_t)tensor->c, calloc(dp_elements(tensor), sizeof *tensor->data)};
 }
 
 /* A cell stands for the pixel at its left edge, so maps that are mirrored back lie a column short.

@@ -1,5 +1,6 @@
 """Walks a torch.export graph and applies the rules."""
 
+import logging
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -101,6 +102,8 @@ def _lower_call(graph: Graph, node: fx.Node, args: Any, kwargs: Any, refused: li
 
 
 def _trace(module: nn.Module, inputs: tuple[Tensor, ...]) -> ExportedProgram:
+    # A size that does not suit the module is no fault, and its error is passed on anyway.
+    logging.getLogger("torch._subclasses.fake_tensor").setLevel(logging.CRITICAL)
     try:
         with substituted(module):
             program = torch.export.export(module, inputs)

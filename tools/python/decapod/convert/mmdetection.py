@@ -106,8 +106,8 @@ def _follow_test(network: RtmDetIns, test: dict[str, Any]) -> None:
         raise ConversionError("its test_cfg asks for soft NMS or a min_bbox_size")
     # The head cuts masks at a logit of 0, so another threshold goes into their last bias.
     threshold = test.get("mask_thr_binary", 0.5)
-    for layer in network.bbox_head.rtm_kernel:
-        layer.bias.data[-1] -= math.log(threshold / (1 - threshold))
+    for bias in (layer.get_parameter("bias") for layer in network.bbox_head.rtm_kernel):
+        bias.data[-1] -= math.log(threshold / (1 - threshold))
 
 
 def _follow_photo(network: RtmDetIns, config: dict[str, Any]) -> None:
