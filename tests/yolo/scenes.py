@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import torch
 from torch import nn
+from ultralytics.data.augment import LetterBox
 
 # Square, landscape, portrait, padding of part of a mask cell, smaller than the input.
 SIZES = [(640, 640), (1440, 1080), (600, 900), (640, 473), (700, 333), (100, 77)]
@@ -14,13 +15,8 @@ def scene(width, height):
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def batch_of_scenes(side, count=4):
-    """With letterbox borders of several heights."""
-    borders = [side * i // (4 * count) for i in range(count)]
-    photos = [
-        np.pad(scene(side, side - 2 * b), ((b, b), (0, 0), (0, 0)), constant_values=114)
-        for b in borders
-    ]
+def batch_of_scenes(side, sizes=SIZES):
+    photos = [LetterBox((side, side))(image=scene(*size)) for size in sizes]
     return torch.from_numpy(np.stack(photos)).permute(0, 3, 1, 2).contiguous() / 255
 
 

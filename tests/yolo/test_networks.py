@@ -13,7 +13,6 @@ import torch
 from PIL import Image
 from torchvision import transforms
 from torchvision.ops import batched_nms, box_convert
-from ultralytics.data.augment import LetterBox
 from ultralytics.utils.ops import scale_boxes
 
 import decapod
@@ -81,10 +80,9 @@ def check_lobster(decode, scale, side, path):
     error = decapod.export(network, batch[:1], path)
     model, count, worst = decapod.load(path), 0, 0
     assert model.classes == ["normal", "stress", "exoskeleton"]
-    for size in SIZES:
+    for size, pixels in zip(SIZES, batch, strict=True):
         photo = scene(*size)
-        pixels = torch.from_numpy(LetterBox((side, side))(image=photo)).permute(2, 0, 1)
-        theirs = decode(network, pixels[None] / 255)
+        theirs = decode(network, pixels[None])
         scale_boxes((side, side), theirs[:, :4], photo.shape)
         ours = torch.tensor([[*x.box, x.score, x.class_index] for x in model.detect(photo)])
         assert len(ours) == len(theirs)

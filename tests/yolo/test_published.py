@@ -91,9 +91,10 @@ def converted(name, folder):
 def upstream_classifier(name):
     """A function from a picture to its five likeliest names and their scores."""
     if not name.startswith("timm/"):
-        from transformers import pipeline
+        from transformers import AutoImageProcessor, pipeline
 
-        classify = pipeline("image-classification", name, device="cpu")
+        processor = AutoImageProcessor.from_pretrained(name, backend="pil")
+        classify = pipeline("image-classification", name, image_processor=processor, device="cpu")
         return lambda picture: {top["label"]: top["score"] for top in classify(picture)}
     network = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()
     describe = timm.data.ImageNetInfo().index_to_description
@@ -114,15 +115,20 @@ def upright(path):
     "name", ["timm/resnet50.a1_in1k", "microsoft/resnet-50", "google/vit-base-patch16-224"]
 )
 def test_pretrained_top_classes(name, real_photos, cli, tmp_path):
-    lines = cli("run", converted(name, tmp_path), *real_photos).stdout.splitlines()
-    classify, worst = upstream_classifier(name), 0
-    for path, line in zip(real_photos, lines, strict=True):
-        ours = {top["name"]: top["score"] for top in json.loads(line)["classes"]}
+    model, classify, worst = converted(name, tmp_path), upstream_classifier(name), 0
+    for path in real_photos:
+        # JPEG decoders differ by a level here and there; a PNG gives both sides the same pixels.
+        upright(path).save(tmp_path / "a.png", compress_level=0)
+        lines = cli("run", model, tmp_path / "a.png", path).stdout.splitlines()
+        ours, from_jpeg = (
+            {top["name"]: top["score"] for top in json.loads(line)["classes"]} for line in lines
+        )
         theirs = classify(upright(path))
         assert list(ours) == list(theirs)
+        assert next(iter(from_jpeg)) == next(iter(theirs))
         worst = max(worst, *(abs(ours[name] - theirs[name]) for name in ours))
-    print(f"{len(lines)} photos; scores within {worst:.1e}")
-    assert worst < 0.01  # JPEG decoders differ by a level here and there
+    print(f"{len(real_photos)} photos; scores within {worst:.1e}")
+    assert worst < 1e-4
 
 
 @pytest.mark.slow

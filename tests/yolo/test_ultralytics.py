@@ -22,7 +22,11 @@ def network_of(name, **options):
     torch.manual_seed(0)
     if name in decapod.networks.NETWORKS:
         return decapod.networks.build(name, **options)
-    network = YOLO(f"{name}.yaml").model
+    # Few classes: Ultralytics moves each class's boxes 7680 pixels along before suppressing, which
+    # for the later of 80 classes rounds them enough to tip an overlap that is near the limit.
+    kind = YOLO(f"{name}.yaml")
+    network = type(kind.model)(f"{name}.yaml", nc=7, verbose=False, **options)
+    network.task = kind.task
     network.names = {index: f"kind {index}" for index in network.names}
     return network
 
@@ -50,7 +54,8 @@ def compare(theirs, ours, names, to_input):
         assert (found.keypoints is None) == (theirs.keypoints is None)
         if theirs.masks:
             mask = theirs.masks.data[twin].numpy().astype(bool)
-            least = min(least, (mask & found.mask).sum() / (mask | found.mask).sum())
+            if (mask ^ found.mask).sum() > 1:  # one pixel is over a hundredth of a tiny mask
+                least = min(least, (mask & found.mask).sum() / (mask | found.mask).sum())
         if theirs.keypoints:
             points, scores = theirs.keypoints.xy[twin].numpy(), theirs.keypoints.conf
             worst = max(worst, np.abs(points - found.keypoints[:, :2]).max() * to_input)
@@ -60,12 +65,13 @@ def compare(theirs, ours, names, to_input):
 
 
 def check_objects(network, side, pad_to, folder):
-    batch = batch_of_scenes(side, 4 if side < 640 else 2)
+    sizes = SIZES if side < 640 else SIZES[3:5]
+    batch = batch_of_scenes(side, sizes)
     find_some_objects(liven(network, batch), batch)
     checkpoint, path = saved(network, side, folder), folder / "m.safetensors"
     error = convert(checkpoint, path, pad_to=pad_to)
     upstream, model, count, measured = YOLO(checkpoint), decapod.load(path), 0, []
-    for size in SIZES if side < 640 else SIZES[3:5]:
+    for size in sizes:
         photo, options = scene(*size), {"retina_masks": True, "rect": pad_to == "step"}
         theirs = upstream.predict(photo[..., ::-1].copy(), verbose=False, **options)[0]
         measured.append(compare(theirs, model.detect(photo), model.classes, side / max(size)))
@@ -82,7 +88,7 @@ def check_objects(network, side, pad_to, folder):
     ("name", "pad_to"),
     [
         ("yolov8n", "size"),
-        ("yolo11n-seg", "step"),
+        slow("yolo11n-seg", "step"),
         slow("yolov8n-seg", "size"),
         slow("yolov8n-pose", "step"),
         slow("yolo11n", "step"),
@@ -121,11 +127,7 @@ def test_swin_pose(scale, side, cli, tmp_path):
 
 @pytest.mark.slow
 def test_keypoints_without_visibility(tmp_path):
-    from ultralytics.nn.tasks import PoseModel
-
-    torch.manual_seed(0)
-    network = PoseModel("yolov8n-pose.yaml", data_kpt_shape=(4, 2), verbose=False)
-    check_objects(network, 160, "size", tmp_path)
+    check_objects(network_of("yolov8n-pose", data_kpt_shape=(4, 2)), 160, "size", tmp_path)
 
 
 @pytest.mark.parametrize("name", ["yolov8n-cls", slow("yolo11n-cls")])
