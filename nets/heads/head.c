@@ -55,7 +55,7 @@ dp_status dp_head_check(const dp_runner *runner, dp_error *err)
         (info->input_count != 1 || !dp_same_shape(dp_context_input(runner->context, 0), &photo)))
         return dp_fail(err, DP_BAD_FILE, "its input is not one colour photo");
     if (runner->head && !runner->head->fits(runner))
-        return dp_fail(err, DP_BAD_FILE, "its outputs are not a %s's for %d classes",
+        return dp_fail(err, DP_BAD_FILE, "its outputs are not those of a %s model for %d classes",
                        info->role_name, info->class_count);
     return DP_OK;
 }

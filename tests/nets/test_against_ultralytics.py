@@ -4,9 +4,7 @@ The quick tests use random weights. For a trained checkpoint on the real validat
 DECAPOD_CHECKPOINT and run the slow test; docs/crayfish.md has the training command.
 """
 
-import ctypes
 import os
-from ctypes import POINTER, byref, c_double, c_float, c_int, c_size_t, c_uint8, c_void_p
 from pathlib import Path
 
 import cv2
@@ -16,7 +14,6 @@ import torch
 from torch import nn
 
 import decapod
-from decapod import binding
 from decapod.convert.checkpoint import convert
 
 # Square, landscape, portrait, padding of half and a quarter of a mask cell, smaller than the input.
@@ -24,56 +21,22 @@ SIZES = [(640, 640), (1440, 1080), (600, 900), (640, 473), (501, 640), (700, 333
 TWELVE_MEGAPIXELS = (4000, 3000)
 
 
-class Image(ctypes.Structure):
-    _fields_ = (("width", c_int), ("height", c_int), ("stride", c_size_t), ("pixels", c_void_p))
-
-
-class Object(ctypes.Structure):
-    _fields_ = (
-        ("class_index", c_int),
-        ("score", c_float),
-        ("box", c_float * 4),
-        ("window", c_int * 4),
-        ("pixels", POINTER(c_uint8)),
-    )
-
-
-class Objects(ctypes.Structure):
-    _fields_ = (("items", POINTER(Object)), ("count", c_int))
-
-
-def detect(model, rgb):
-    """Each object's class, score, box, and its mask's window and pixels."""
-    height, width, _ = rgb.shape
-    photo, found = Image(width, height, width * 3, rgb.ctypes.data), Objects()
-    binding._call("dp_detect", model._runner, byref(photo), c_double(-1), byref(found))
-    objects = []
-    for item in found.items[: found.count] if found.count else []:
-        x, y, w, h = item.window
-        mask = np.ctypeslib.as_array(item.pixels, (h, w)).astype(bool)
-        objects.append(
-            (item.class_index, item.score, list(item.box), np.s_[y : y + h, x : x + w], mask)
-        )
-    binding._library().dp_objects_free(byref(found))
-    return objects
-
-
 def compare(upstream, model, bgr, side, rect=False):
     """Returns a (box error in input pixels, mask IoU) for each object."""
     theirs = upstream.predict(
         bgr, imgsz=side, retina_masks=True, agnostic_nms=True, rect=rect, verbose=False
     )[0]
-    ours = detect(model, np.ascontiguousarray(bgr[..., ::-1]))
+    ours = model.detect(bgr[..., ::-1])
     assert len(ours) == len(theirs)
     measured, boxes = [], theirs.boxes.xyxy.numpy()
-    for class_index, score, box, window, mask in ours:
-        errors = np.abs(boxes - box).max(1) * side / max(bgr.shape[:2])
+    for found in ours:
+        errors = np.abs(boxes - found.box).max(1) * side / max(bgr.shape[:2])
         twin = errors.argmin()
-        assert class_index == theirs.boxes.cls[twin]
-        assert score == pytest.approx(theirs.boxes.conf[twin].item(), abs=1e-4)
+        assert found.class_index == theirs.boxes.cls[twin]
+        assert found.score == pytest.approx(theirs.boxes.conf[twin].item(), abs=1e-4)
         expected = theirs.masks.data[twin].numpy()
-        shared = np.count_nonzero(mask & expected[window].astype(bool))
-        union = np.count_nonzero(mask) + np.count_nonzero(expected) - shared
+        shared = np.count_nonzero(found.mask & expected.astype(bool))
+        union = np.count_nonzero(found.mask) + np.count_nonzero(expected) - shared
         measured.append((errors[twin], shared / union))
     assert all(error <= 0.1 and overlap >= 0.99 for error, overlap in measured), measured
     return measured

@@ -108,5 +108,5 @@ def test_a_users_own_classifier(classes, cli, tmp_path):
     assert json.loads(fewer)["classes"] == printed[:-1]
     cli("run", path, tmp_path / "a.png", "--tensors", tmp_path / "out")
     np.testing.assert_allclose(load_file(tmp_path / "out")["output0"], logits, atol=1e-5)
-    with pytest.raises(decapod.ConversionError, match="not a classifier's for 2 classes"):
+    with pytest.raises(decapod.ConversionError, match="a classifier model for 2 classes"):
         decapod.export(network, example, path, role="classifier", classes="ab", photo=Photo())
