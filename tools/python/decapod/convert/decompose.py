@@ -18,9 +18,9 @@ def decompose(target: Any, args: Any, kwargs: Any) -> tuple[fx.GraphModule, list
     composite = torch._C.DispatchKey.CompositeImplicitAutograd
     if not isinstance(target, torch._ops.OpOverload):
         raise UnsupportedError
-    if target.has_kernel_for_dispatch_key(composite):
-        simpler = target.decompose
-    elif (simpler := decomposition_table.get(target)) is None:
+    is_composite = target.has_kernel_for_dispatch_key(composite)
+    simpler = target.decompose if is_composite else decomposition_table.get(target)
+    if simpler is None:
         raise UnsupportedError
     leaves, structure = pytree.tree_flatten((args, kwargs))
     places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, View | torch.Tensor)]
