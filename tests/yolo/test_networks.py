@@ -18,6 +18,7 @@ from ultralytics.utils.ops import scale_boxes
 import decapod
 from decapod.convert.yolo import head_inputs
 
+from ..python import parity
 from .scenes import SIZES, batch_of_scenes, liven, scene
 
 STRIDES = torch.tensor([8.0, 16.0, 32.0])
@@ -78,6 +79,8 @@ def check_lobster(decode, scale, side, path):
     for layer, raw in zip(head.m, network(batch), strict=True):
         layer.bias.view(3, -1)[:, 4] -= raw[:, :, 4].movedim(1, 0).flatten(1).quantile(0.95, 1)
     error = decapod.export(network, batch[:1], path)
+    cut, cbam = network.decapod_cut(), network.model[2][2].by_place
+    assert parity.error_with_a_weight_disturbed(path, cut, cbam, batch[:1]) > parity.LIMIT
     model, count, worst = decapod.load(path), 0, 0
     assert model.classes == ["normal", "stress", "exoskeleton"]
     for size, pixels in zip(SIZES, batch, strict=True):

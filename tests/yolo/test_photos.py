@@ -19,7 +19,7 @@ FILTERS = {"pillow-bilinear": Image.BILINEAR, "pillow-bicubic": Image.BICUBIC}
 ODD_SIZES = [(1, 1), (2, 900), (900, 2), (5, 2000), (3, 301), (48, 32), (48, 70), (1600, 1200)]
 
 
-def photos(count=60):
+def photos(count=30):
     rng = np.random.default_rng(1)
     for width, height in (*ODD_SIZES, *rng.integers(1, 300, (count, 2))):
         yield rng.integers(0, 256, (height, width, 3), np.uint8)

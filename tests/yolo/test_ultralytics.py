@@ -12,7 +12,9 @@ from ultralytics.data.augment import classify_transforms
 
 import decapod
 from decapod.convert.checkpoint import convert
+from decapod.convert.yolo import cut_ultralytics
 
+from ..python import parity
 from .scenes import SIZES, batch_of_scenes, find_some_objects, liven, scene
 
 slow = functools.partial(pytest.param, marks=pytest.mark.slow)
@@ -70,6 +72,10 @@ def check_objects(network, side, pad_to, folder):
     find_some_objects(liven(network, batch), batch)
     checkpoint, path = saved(network, side, folder), folder / "m.safetensors"
     error = convert(checkpoint, path, pad_to=pad_to)
+    cut = cut_ultralytics(network.float(), (side, side))
+    stem = next(part for part in network.modules() if isinstance(part, torch.nn.Conv2d))
+    assert parity.error(path, cut, batch[:1]) <= parity.LIMIT
+    assert parity.error_with_a_weight_disturbed(path, cut, stem, batch[:1]) > parity.LIMIT
     upstream, model, count, measured = YOLO(checkpoint), decapod.load(path), 0, []
     for size in sizes:
         photo, options = scene(*size), {"retina_masks": True, "rect": pad_to == "step"}
