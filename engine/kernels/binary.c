@@ -35,6 +35,10 @@ INLINE vf combine(int mode, vf a, vf b)
         return vf_larger(a, b);
     case DP_MINIMUM:
         return vf_smaller(a, b);
+    case DP_LESS:
+        return vf_if_less(a, b, vf_splat(1), vf_splat(0));
+    case DP_KEEP:
+        return vf_if_less(vf_splat(0), b, a, vf_splat(0));
     default:
         return vf_if_less(a, vf_splat(0), vf_mul(a, b), a);
     }
@@ -60,7 +64,7 @@ INLINE void sweep(int mode, const dp_step *step, const dp_part *part)
 
 void KERNEL(binary)(const dp_step *step, const dp_part *part)
 {
-    UNROLLED (mode, DP_LEAK + 1)
+    UNROLLED (mode, DP_KEEP + 1)
         if (mode == step->node->mode)
             sweep(mode, step, part);
     dp_finish(step, part, NULL);

@@ -1,10 +1,11 @@
 /* Arithmetic on two tensors, then an activation. An axis of size 1 is repeated to fit the other.
- * A leak is the first operand, times the second where the first is negative. */
+ * A leak is the first operand, times the second where the first is negative. "less" gives
+ * 1 or 0, and "keep" gives the first where the second is positive, else 0. */
 #include "engine/ops/common.h"
 #include "engine/ops/modes.h"
 
-static const char *const MODES[] = {"add",     "subtract", "multiply", "divide",
-                                    "maximum", "minimum",  "leak",     NULL};
+static const char *const MODES[] = {"add",     "subtract", "multiply", "divide", "maximum",
+                                    "minimum", "leak",     "less",     "keep",   NULL};
 
 static bool fits(int a, int b)
 {
@@ -35,7 +36,8 @@ static void reference(const dp_step *step, const dp_exact_tensor *in, int y, int
                             [DP_DIVIDE] = a / b,
                             [DP_MAXIMUM] = a > b ? a : b,
                             [DP_MINIMUM] = a < b ? a : b,
-                            [DP_LEAK] = a < 0 ? a * b : a};
+                            [DP_LEAK] = a < 0 ? a * b : a,
+                            [DP_LESS] = a<b, [DP_KEEP] = b> 0 ? a : 0};
         out[c] = dp_activate_exactly(step->node->activation, results[step->node->mode]);
     }
 }

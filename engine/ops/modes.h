@@ -3,7 +3,17 @@
 #define DP_OPS_MODES_H
 
 enum { DP_ADD_THEN_ACTIVATE, DP_ACTIVATE_THEN_ADD }; /* a convolution's residual */
-enum { DP_ADD, DP_SUBTRACT, DP_MULTIPLY, DP_DIVIDE, DP_MAXIMUM, DP_MINIMUM, DP_LEAK };
+enum {
+    DP_ADD,
+    DP_SUBTRACT,
+    DP_MULTIPLY,
+    DP_DIVIDE,
+    DP_MAXIMUM,
+    DP_MINIMUM,
+    DP_LEAK,
+    DP_LESS,
+    DP_KEEP
+};
 enum { DP_MEAN, DP_SUM, DP_LARGEST };
 enum { DP_POOL_MAX, DP_POOL_MEAN, DP_POOL_PADDED_MEAN };
 enum {

@@ -66,7 +66,7 @@ static dp_tensor with_axes_of_one(test_case *t, dp_tensor shape)
 void build_binary(test_case *t)
 {
     dp_tensor shape = draw_shape(t, 1, 19, 50);
-    int a = input(t, with_axes_of_one(t, shape), 1), mode = draw(t, DP_ADD, DP_LEAK);
+    int a = input(t, with_axes_of_one(t, shape), 1), mode = draw(t, DP_ADD, DP_KEEP);
     int b = source(t, &dp_op_constant, with_axes_of_one(t, shape), 1);
     output(t, binary(t, a, mode == DP_DIVIDE ? activate(t, b, DP_SIGMOID) : b, mode));
 }

@@ -67,6 +67,7 @@ def pools(x):
             yield F.avg_pool2d(x, *window, ceil, count_include_pad=False)
     yield F.max_pool2d(x, 3, 2, 1, dilation=2, ceil_mode=True)
     yield F.avg_pool2d(x, x.shape[2:])
+    yield from (F.max_pool1d(x.flatten(2), 3, 2, 1), F.max_pool2d(x[0], 2))
     for size in (1, (3, 4), (1, 10), (9, 13)):
         yield F.adaptive_avg_pool2d(x, size)
         yield F.adaptive_max_pool2d(x, size)
@@ -101,6 +102,7 @@ def reductions(x):
         yield from (x.mean(axes), x.sum(axes, keepdim=True), x.amax(axes), x.amin(axes))
         yield from (x.var(axes), x.std(axes, unbiased=False), x.norm(dim=axes, p=2))
     yield from (x.max(1, keepdim=True)[0], x.min(2).values, x.max(), x.var(), x.norm(1, 1))
+    yield from (x.logsumexp(1), F.logsigmoid(x))
     yield from (x.norm(INF, 1), F.normalize(x), *torch.var_mean(x, 1))
     for axis in (1, 2, -1):
         yield from (x.softmax(axis), (x * 50).log_softmax(axis))
@@ -131,14 +133,21 @@ def assignments(x):
     yield y
 
 
+def masks(x):
+    yield from (torch.where(x > 0, x.log(), x * 0.1), x * (x <= x[:, :1]).float(), x.sign())
+    yield from ((x.relu() >= 0) * x, (x.relu() < 0) + x, torch.where(x[..., :1] > 0, 2.0, x))
+    yield x.masked_fill(torch.arange(10) % 3 == 0, -INF).softmax(-1)
+
+
 def decomposed(x):
     yield from (F.glu(x, 1), F.selu(x), F.softmin(x, 1), x.movedim(1, 3), x.tile(2))
+    yield from (F.hardshrink(x), F.celu(x, 2), F.threshold(x, 0.5, -1), F.lp_pool2d(x, 2, 2))
     yield from (torch.addcmul(x, x, x), F.avg_pool1d(x[0], 2), F.cosine_similarity(x, x + 1))
 
 
 @pytest.mark.parametrize(
     "cases",
-    [pools, resizes, functions, reductions, edges, rearrangements, assignments, decomposed],
+    [pools, resizes, functions, reductions, edges, rearrangements, assignments, masks, decomposed],
 )
 def test_functions_match(cases, tmp_path):
     assert_matches(Apply(lambda x: list(cases(x))), tmp_path)
@@ -205,7 +214,9 @@ def test_pools_and_resizes_run_at_other_sizes(tmp_path):
 @pytest.mark.parametrize(
     ("layer", "message"),
     [
-        (nn.Softshrink(), r"aten.softshrink.default at 0$"),
+        (nn.LocalResponseNorm(3), r"aten.avg_pool3d.default at 0$"),
+        (Apply(lambda x: x.sinc()), r"aten.sinc.default at 0$"),
+        (Apply(lambda x: x > 0), r"aten.gt.Scalar at 0: a result of type torch.bool"),
         (Apply(lambda x: x.max(1)), r"aten.max.dim at 0: its indices"),
         (nn.AvgPool2d(2, divisor_override=3), r"avg_pool2d.default at 0: a divisor"),
     ],

@@ -15,6 +15,7 @@ from decapod.convert.views import Dims, View, coalesce, pick
 
 MAX_RANK = 6
 MAX_OPERANDS = 8
+LARGEST_FLOAT = torch.finfo(torch.float32).max  # a model file holds no infinity
 ROWS, COLUMNS, CHANNELS = range(3)
 Value = View | Tensor  # computed by the network, or known beforehand
 

@@ -15,6 +15,7 @@ from decapod.convert.errors import ConversionError, UnsupportedError
 from decapod.convert.graph import Graph, Port, engine_shape
 from decapod.convert.patterns import fused_attention, operator_name
 from decapod.convert.rules import RULES, Call
+from decapod.convert.rules.masks import COMPARISONS
 from decapod.convert.substitutes import substituted
 from decapod.convert.views import CHANNELS_LAST, View, pick
 
@@ -72,7 +73,8 @@ def _apply_rule(graph: Graph, node: fx.Node, args: Any, kwargs: Any) -> Any:
     name, results = operator_name(node), pytree.tree_leaves(node.meta["val"])
     if name not in RULES or getattr(node.target, "namespace", "") == "prims":
         return _apply_decomposition(graph, node.target, args, kwargs)
-    if results[0].dtype != torch.float32:
+    is_mask = name in COMPARISONS and all(user.op != "output" for user in node.users)
+    if results[0].dtype != torch.float32 and not is_mask:
         raise UnsupportedError(f"a result of type {results[0].dtype}")
     return RULES[name](Call(graph, name, tuple(results[0].shape)), *_arguments(node, args, kwargs))
 

@@ -6,6 +6,7 @@ from decapod.convert.rules import (  # noqa: F401
     edges,
     filters,
     functions,
+    masks,
     norms,
     reductions,
     resampling,

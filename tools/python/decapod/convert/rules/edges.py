@@ -8,14 +8,13 @@ import torch
 from torch import Tensor
 
 from decapod.convert.errors import UnsupportedError
-from decapod.convert.graph import CHANNELS, COLUMNS, ROWS, Graph
+from decapod.convert.graph import CHANNELS, COLUMNS, LARGEST_FLOAT, ROWS, Graph
 from decapod.convert.rules.filters import pair
 from decapod.convert.rules.registry import Call, rule
 from decapod.convert.rules.shapes import around
 from decapod.convert.views import Dims, View, pick
 
 LEAST_PAD, MOST_PAD = -256, 8192
-LARGEST_FLOAT = torch.finfo(torch.float32).max
 Margins = dict[int, tuple[int, int]]  # before and after, by axis
 
 
@@ -47,7 +46,7 @@ def _pad(graph: Graph, x: View, margins: Margins, mode: str, value: float = 0) -
         (shape[ROWS] + sum(rows), shape[COLUMNS] + sum(columns), shape[CHANNELS]),
         mode=mode,
         pad=[rows[0], columns[0], rows[1], columns[1]],
-        scalars=[max(-LARGEST_FLOAT, min(value, LARGEST_FLOAT)), 0],  # JSON has no infinity
+        scalars=[max(-LARGEST_FLOAT, min(value, LARGEST_FLOAT)), 0],
     )
     return _pad(graph, View.of(node, dims, order), margins, mode, value)
 

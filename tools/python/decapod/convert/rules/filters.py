@@ -1,6 +1,5 @@
 """Convolutions, linear layers and CARAFE."""
 
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,7 +8,7 @@ from torch import Tensor
 from decapod.convert.errors import UnsupportedError
 from decapod.convert.graph import Node, Value
 from decapod.convert.rules.registry import Call, rule
-from decapod.convert.rules.shapes import each_image
+from decapod.convert.rules.shapes import each_image, on_one_row
 from decapod.convert.views import CHANNELS_LAST, View, pick
 
 
@@ -90,17 +89,11 @@ def conv_transpose2d(
 
 @rule("conv1d", "conv_transpose1d")
 def conv1d(call: Call, x: View, weight: Value, bias: Value | None, *window: Any) -> View:
-    """The same filter on an image of one row."""
     planar, fill = (
         (conv2d, (1, 0, 1, 1)) if call.name == "conv1d" else (conv_transpose2d, (1, 0, 0, 1, 1))
     )
     wider = [[y, *v] if isinstance(v, list) else v for y, v in zip(fill, window, strict=True)]
-    batch = x.count // (x.dims[-2] * x.dims[-1])
-    row = call.graph.reshape(x, (batch, x.dims[-2], 1, x.dims[-1]))
-    as_row = replace(call, dims=(batch, call.dims[-2], 1, call.dims[-1]))
-    return call.graph.reshape(
-        planar(as_row, row, fixed(weight)[:, :, None], bias, *wider), call.dims
-    )
+    return on_one_row(planar, call, x, fixed(weight)[:, :, None], bias, *wider)
 
 
 @rule("linear")

@@ -39,6 +39,8 @@ def prelu(call: Call, x: View, slopes: Any) -> View:
 
 @rule("elu")
 def elu(call: Call, x: View, alpha: float, scale: float, input_scale: float) -> View:
+    if input_scale <= 0:
+        raise UnsupportedError("a negative scale")
     graph = call.graph
     x = x if input_scale == 1 else combine(graph, "leak", x, input_scale)
     x = activate(graph, x, "elu")
@@ -51,6 +53,16 @@ def softplus(call: Call, x: View, beta: float, threshold: float) -> View:
         raise UnsupportedError(f"a threshold of {threshold}")
     graph = call.graph
     return times(graph, activate(graph, times(graph, x, beta), "softplus"), 1 / beta)
+
+
+@rule("log_sigmoid")
+def log_sigmoid(call: Call, x: View) -> View:
+    return softplus(call, x, -1, math.inf)
+
+
+@rule("celu")
+def celu(call: Call, x: View, alpha: float) -> View:
+    return elu(call, x, alpha, 1, 1 / alpha)
 
 
 @rule("maximum", "minimum")

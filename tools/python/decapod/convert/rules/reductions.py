@@ -85,3 +85,12 @@ def norm(call: Call, x: View, degree: float | None, axes: Any = None, *_: Any) -
     else:
         result = power(graph, reduce(graph, power(graph, sizes, degree), axes, "sum"), 1 / degree)
     return graph.reshape(result, call.dims)
+
+
+@rule("logsumexp")
+def logsumexp(call: Call, x: View, axes: Axes, *_: Any) -> View:
+    graph = call.graph
+    largest = reduce(graph, x, axes, "max")
+    shares = activate(graph, combine(graph, "subtract", x, largest), "exp")
+    rest = activate(graph, reduce(graph, shares, axes, "sum"), "log")
+    return graph.reshape(combine(graph, "add", largest, rest), call.dims)

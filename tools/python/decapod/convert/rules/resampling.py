@@ -6,7 +6,7 @@ from decapod.convert.errors import UnsupportedError
 from decapod.convert.rules.filters import image_step, pair
 from decapod.convert.rules.reductions import reduce
 from decapod.convert.rules.registry import Call, rule
-from decapod.convert.rules.shapes import each_image
+from decapod.convert.rules.shapes import each_image, on_one_row
 from decapod.convert.views import View
 
 MAX_KERNEL = 64
@@ -70,6 +70,20 @@ def _pool(
 def max_pool(call: Call, x: View, *window: Any) -> Any:
     values = _pool(call, x, "max", *window)
     return [values, UnsupportedError("its indices")] if "indices" in call.name else values
+
+
+@rule("max_pool1d")
+def max_pool1d(
+    call: Call,
+    x: View,
+    kernel: list[int],
+    stride: list[int],
+    padding: list[int],
+    dilation: list[int],
+    ceil: bool,
+) -> View:
+    window = ([1, *kernel], [1, *(stride or kernel)], [0, *padding], [1, *dilation], ceil)
+    return on_one_row(_pool, call, x, "max", *window)
 
 
 @rule("avg_pool2d")

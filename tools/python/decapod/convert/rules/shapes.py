@@ -204,10 +204,13 @@ def select_scatter(call: Call, x: Value, part: Value, axis: int, index: int) -> 
 
 
 def each_image(lower_one: Rule) -> Rule:
-    """Makes a rule for a batch of one serve for any batch."""
+    """Makes a rule for a batch of one serve for any batch, or for an image by itself."""
 
     @functools.wraps(lower_one)
     def lower_all(call: Call, x: View, *rest: Any) -> Any:
+        if x.rank == 3 and "2d" in call.name:
+            batch = replace(call, dims=(1, *call.dims))
+            return call.graph.reshape(lower_one(batch, x.expand((1, *x.dims)), *rest), call.dims)
         if x.dims[0] == 1:
             return lower_one(call, x, *rest)
         one = replace(call, dims=(1, *call.dims[1:]))
@@ -215,3 +218,11 @@ def each_image(lower_one: Rule) -> Rule:
         return cat(call, images, 0)
 
     return lower_all
+
+
+def on_one_row(lower_image: Rule, call: Call, x: View, *rest: Any) -> View:
+    """Applies a rule for images to a sequence."""
+    batch = math.prod(x.dims[:-2])
+    row = call.graph.reshape(x, (batch, x.dims[-2], 1, x.dims[-1]))
+    as_row = replace(call, dims=(batch, call.dims[-2], 1, call.dims[-1]))
+    return call.graph.reshape(lower_image(as_row, row, *rest), call.dims)
