@@ -30,7 +30,8 @@ def size_step(graph: Graph) -> int:
 
 
 def _layouts(graph: Graph) -> list[dict[str, Any]]:
-    return [part.layout for part in (*graph.nodes, *graph.inputs, *graph.outputs)]
+    ports = graph.inputs + graph.outputs
+    return [node.layout for node in graph.nodes] + [port.layout for port in ports]
 
 
 def _skeleton(graph: Graph) -> list[Any]:
