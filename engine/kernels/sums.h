@@ -24,15 +24,17 @@ INLINE vf accumulate(bool largest, vf so_far, vf next)
 
 INLINE float fold(bool largest, vf partial[PARTIAL_VECTORS])
 {
-    UNROLLED (level, 4)
-        UNROLLED (v, PARTIAL_VECTORS >> (level + 1))
-            partial[v] =
-                accumulate(largest, partial[v], partial[v + (PARTIAL_VECTORS >> (level + 1))]);
+    UNROLLED (level, 4) {
+        const int half = PARTIAL_VECTORS >> (level + 1);
+        UNROLLED (v, half)
+            partial[v] = accumulate(largest, partial[v], partial[v + half]);
+    }
     float lane[LANES];
     vf_store(lane, partial[0]);
     UNROLLED (level, 4) {
-        UNROLLED (i, LANES >> (level + 1)) {
-            float a = lane[i], b = lane[i + (LANES >> (level + 1))];
+        const int half = LANES >> (level + 1);
+        UNROLLED (i, half) {
+            float a = lane[i], b = lane[i + half];
             lane[i] = !largest ? a + b : a > b || isnan(a) ? a : b;
         }
     }

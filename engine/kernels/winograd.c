@@ -1,5 +1,6 @@
 /* 3x3 convolution by Winograd's F(4x4, 3x3): 36 multiplies for 16 outputs instead of 144.
- * The points are 0, ±1/√2, ±√2 and infinity, which lose fewer bits than the usual ±1 and ±2. */
+ * The points are 0, ±1/√2, ±√2 and infinity, which lose fewer bits than the usual ±1 and ±2.
+ * With dilation, a tile's pixels are as far apart as the taps, and several tiles interleave. */
 #include <string.h>
 
 #include "engine/kernels/gemm.h"
@@ -13,7 +14,7 @@ enum {
 static const float NEAR = 0x1.6a09e6p-1f, FAR = 0x1.6a09e6p0f; /* 1/√2 and √2 */
 
 typedef struct {
-    int y, x;
+    int y, x, gap;
 } corner;
 
 /* a + factor * b */
@@ -71,10 +72,12 @@ static void transform_input(const dp_step *step, corner at, const float *zeros, 
     const dp_tensor in = *step->in[0];
     const float *pixels[POINTS];
     for (int y = 0; y < WINDOW; y++) {
-        int i = at.y - step->node->pad[0] + y, j = at.x - step->node->pad[1];
-        UNROLLED (x, WINDOW)
+        int i = at.y - step->node->pad[0] + y * at.gap, j = at.x - step->node->pad[1];
+        UNROLLED (x, WINDOW) {
             pixels[y * WINDOW + x] =
-                dp_within(i, in.h) && dp_within(j + x, in.w) ? dp_pixel(&in, i, j + x) : zeros;
+                dp_within(i, in.h) && dp_within(j, in.w) ? dp_pixel(&in, i, j) : zeros;
+            j += at.gap;
+        }
     }
     int c = 0;
     for (; c + LANES <= in.c; c += LANES)
@@ -96,11 +99,12 @@ INLINE void transform_output(const float *sums, size_t pitch, vf bias, const dp_
             half[y][x] = values[y];
     }
     for (int y = 0; y < rows; y++) {
-        float *pixel = dp_pixel(out, at.y + y, at.x) + c;
+        float *pixel = dp_pixel(out, at.y + y * at.gap, at.x) + c;
         from_points(half[y], values);
         UNROLLED (x, TILE)
             if (x < columns)
-                vf_store_up_to(pixel + x * out->pixel_stride, vf_add(values[x], bias), lanes);
+                vf_store_up_to(pixel + x * at.gap * out->pixel_stride, vf_add(values[x], bias),
+                               lanes);
     }
 }
 
@@ -108,7 +112,8 @@ static void transform_outputs(const dp_step *step, corner at, const float *sums,
                               int first, int end)
 {
     const dp_tensor out = step->out;
-    int rows = dp_min(TILE, out.h - at.y), columns = dp_min(TILE, out.w - at.x);
+    int rows = dp_min(TILE, dp_divide_up(out.h - at.y, at.gap));
+    int columns = dp_min(TILE, dp_divide_up(out.w - at.x, at.gap));
     for (int c = first; c < end; c += LANES, sums += LANES) {
         vf bias = vf_load(step->node->bias.values + c);
         if (columns == TILE && end - c >= LANES)
@@ -118,26 +123,34 @@ static void transform_outputs(const dp_step *step, corner at, const float *sums,
     }
 }
 
+static int list_corners(const dp_part *part, int gap, corner *corners)
+{
+    int count = 0;
+    for (const dp_rect *run = part->runs; run < part->runs + part->run_count; run++)
+        for (int left = run->x0; left < run->x1; left += TILE * gap)
+            for (int y = run->y0; y < dp_min(run->y0 + gap, run->y1); y++)
+                for (int x = left; x < dp_min(left + gap, run->x1); x++)
+                    corners[count++] = (corner){y, x, gap};
+    return count;
+}
+
 void KERNEL(winograd)(const dp_step *step, const dp_part *part)
 {
+    corner corners[DP_MAX_TASK_RUNS];
+    const int tiles = list_corners(part, step->node->dilation[0], corners);
     const int depth = step->in[0]->c, padded_depth = dp_round_up(depth, DP_PANEL);
-    const size_t in_pitch = dp_winograd_pitch(part->tile_count, depth);
-    const size_t sum_pitch = dp_winograd_pitch(part->tile_count, BLOCK);
+    const size_t in_pitch = dp_winograd_pitch(tiles, depth);
+    const size_t sum_pitch = dp_winograd_pitch(tiles, BLOCK);
     float *inputs = part->scratch, *sums = inputs + POINTS * in_pitch;
     float *zeros = memset(sums + POINTS * sum_pitch, 0, (size_t)depth * sizeof *zeros);
 
-    corner corners[DP_MAX_TASK_RUNS];
     const float *in_rows[DP_MAX_TASK_RUNS];
     float *sum_rows[DP_MAX_TASK_RUNS];
-    int tiles = 0;
-    for (const dp_rect *run = part->runs; run < part->runs + part->run_count; run++) {
-        for (int x = run->x0; x < run->x1; x += TILE, tiles++) {
-            float *row = inputs + (size_t)tiles * padded_depth;
-            corners[tiles] = (corner){run->y0, x};
-            in_rows[tiles] = row;
-            sum_rows[tiles] = sums + tiles * BLOCK;
-            transform_input(step, corners[tiles], zeros, row, in_pitch);
-        }
+    for (int tile = 0; tile < tiles; tile++) {
+        float *row = inputs + (size_t)tile * padded_depth;
+        in_rows[tile] = row;
+        sum_rows[tile] = sums + tile * BLOCK;
+        transform_input(step, corners[tile], zeros, row, in_pitch);
     }
 
     const size_t point_size = (size_t)depth * DP_PANEL;

@@ -3,6 +3,8 @@
 
 #include "engine/ops/filter.h"
 
+enum { MOST_WINOGRAD_GAP = 4 };
+
 static int64_t output_side(const dp_node *node, int axis, int side)
 {
     int room = side + node->pad[axis] + node->pad[axis + 2] - dp_window_span(node, axis);
@@ -49,14 +51,15 @@ static bool winograd_pays(const dp_step *step)
 {
     const double fetch_a_weight = 20, transform_a_value = 12;
     const dp_node *node = step->node;
+    const int gap = node->dilation[0], side = gap * DP_WINOGRAD_TILE;
     for (int axis = 0; axis < 2; axis++)
-        if (node->kernel[axis] != 3 || node->stride[axis] != 1 || node->dilation[axis] != 1)
+        if (node->kernel[axis] != 3 || node->stride[axis] != 1 || node->dilation[axis] != gap)
             return false;
-    if (node->groups != 1 || node->demand == DP_AT_POINTS)
+    if (node->groups != 1 || gap > MOST_WINOGRAD_GAP || node->demand == DP_AT_POINTS)
         return false;
     double in = step->in[0]->c, out = step->out.c, pixels = (double)step->out.h * step->out.w;
-    double tiles = (double)dp_divide_up(step->out.h, DP_WINOGRAD_TILE) *
-                   dp_divide_up(step->out.w, DP_WINOGRAD_TILE);
+    double tiles =
+        (double)dp_divide_up(step->out.h, side) * dp_divide_up(step->out.w, side) * gap * gap;
     double transforms = tiles * transform_a_value * (fmax(in, DP_PANEL) + fmax(out, DP_PANEL));
     double winograd = DP_WINOGRAD_POINTS * ((tiles + fetch_a_weight) * in * out + transforms);
     return winograd < 9 * (pixels + fetch_a_weight) * in * out;
@@ -114,12 +117,16 @@ static void transform(const dp_step *step, float *out)
 /* Every task streams all the weights, so it needs enough tiles to spread that over. */
 static dp_tiling winograd_tiling(const dp_step *step)
 {
-    int inputs = step->in[0]->c, tiles = 4 * DP_GEMM_ROWS;
+    int gap = step->node->dilation[0], side = gap * DP_WINOGRAD_TILE, inputs = step->in[0]->c;
+    int blocks = dp_divide_up(4 * DP_GEMM_ROWS, gap * gap), tiles = blocks * gap * gap;
     size_t matrices = dp_winograd_pitch(tiles, inputs) + dp_winograd_pitch(tiles, DP_GEMM_COLUMNS);
     size_t floats = DP_WINOGRAD_POINTS * matrices + dp_round_up(inputs, DP_PANEL);
-    return (dp_tiling){DP_KERNEL_winograd,       DP_WINOGRAD_TILE,
-                       DP_WINOGRAD_TILE,         .task_tiles = tiles,
-                       .channel_unit = DP_PANEL, .scratch_bytes = floats * sizeof(float)};
+    return (dp_tiling){DP_KERNEL_winograd,
+                       side,
+                       side,
+                       .task_tiles = blocks,
+                       .channel_unit = DP_PANEL,
+                       .scratch_bytes = floats * sizeof(float)};
 }
 
 static dp_tiling depthwise_tiling(const dp_step *step)

@@ -113,11 +113,13 @@ void build_sliding(test_case *t)
 
 void build_winograd(test_case *t)
 {
-    dp_tensor shape = draw_shape(t, 17, 27, 20);
+    int gap = draw(t, 0, 2) ? 1 : draw(t, 2, 4);
+    dp_tensor shape = draw_shape(t, 13 + 4 * gap, 23 + 4 * gap, 20);
     shape.c += 24;
     int from = input(t, shape, 1);
     dp_node node = same_size_conv(from, 3, draw(t, 24, 85));
+    node.dilation[0] = node.dilation[1] = gap;
     for (int side = 0; side < 4; side++)
-        node.pad[side] = draw(t, 0, 2);
+        node.pad[side] = draw(t, 0, 2) * gap;
     finish_filter(t, node);
 }
