@@ -104,7 +104,7 @@ static dp_status set_up(dp_measurer *measurer, dp_error *err)
         return dp_fail(err, DP_BAD_ARGUMENT, "the scale or the number of fits is out of range");
     const dp_model_info *model = options->model ? dp_model_describe(options->model) : NULL;
     if (model && model->role != DP_SEGMENTER)
-        return dp_fail(err, DP_BAD_DATA, "measuring %s takes a segmenter; this model gives %s",
+        return dp_fail(err, DP_BAD_DATA, "measuring %s takes a segmenter; this model's role is %s",
                        measurer->species->name, model->role_name);
 
     if (options->running.trace)

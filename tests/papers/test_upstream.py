@@ -117,7 +117,8 @@ def test_deeplabcut_against_its_own_model(frameworks, photo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("scale", "decoder"), [("s", "deconvolution"), ("s", "bilinear"), ("b", "deconvolution")]
+    ("scale", "decoder"),
+    [("s", "deconvolution"), ("s", "bilinear"), ("b", "deconvolution"), ("l", "bilinear")],
 )
 @torch.no_grad()
 def test_vitpose_against_mmpose(frameworks, photo, tmp_path, scale, decoder):
