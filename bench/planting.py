@@ -33,12 +33,14 @@ def plant_one_animal(network: CutSegmenter, photo: Tensor, share: float) -> None
     chosen = centres.abs().amax(1) <= 1
 
     features = _features(network, head.cv3[-1][-1], photo)
-    solution = torch.zeros(features.shape[1], 1, dtype=torch.float64)
-    for _ in range(30):  # logistic regression, by Newton's method
-        chance = (features @ solution).sigmoid()
-        slope = features.T @ (chance - chosen[:, None].double()) + 1e-3 * solution
-        curve = features.T @ (features * chance * (1 - chance)) + 1e-3 * torch.eye(len(solution))
-        solution -= torch.linalg.solve(curve, slope)
+    basis, mixing = torch.linalg.qr(features)  # in which the fit is well conditioned
+    fitted = torch.zeros(basis.shape[1], 1, dtype=torch.float64, requires_grad=True)
+    optimiser = torch.optim.Adam([fitted], lr=1)
+    for _ in range(3000):
+        optimiser.zero_grad()
+        functional.relu(4 - (2 * chosen[:, None] - 1) * (basis @ fitted)).sum().backward()
+        optimiser.step()
+    solution = torch.linalg.solve(mixing, fitted.detach())
     _set(head.cv3[-1][-1], solution)
 
     sides = side * math.sqrt(share) / 2 + torch.cat([centres[chosen], -centres[chosen]], 1)

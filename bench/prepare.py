@@ -32,6 +32,7 @@ def _reassemble_by_slices(x: Tensor, logits: Tensor, size: int, scale: int) -> T
 
 def _export_onnx(case: Case, path: str) -> None:
     """At a later opset, pnnx loses the axes of a mean."""
+    torch.backends.mha.set_fastpath_enabled(False)  # ONNX has no such operator
     torch.onnx.export(case.network, case.inputs, path, dynamo=False, opset_version=17)
 
 

@@ -2,23 +2,36 @@
 
 #include <math.h>
 
-enum { LAST = DP_MAX_RANK - 1, ELEMENTS_WORTH_A_THREAD = 1 << 16 };
+enum { LAST = DP_MAX_RANK - 1, BLOCK = 64, ELEMENTS_WORTH_A_THREAD = 1 << 16 };
 
 typedef struct {
     int size;
     ptrdiff_t from, to;
 } axis;
 
+/* A block of the inner axis at a time, so that its cache lines serve every turn of the outer. */
+static void copy_plane(axis outer, axis inner, const float *from, float *to)
+{
+    for (int first = 0; first < inner.size; first += BLOCK) {
+        int count = dp_min(BLOCK, inner.size - first);
+        for (int i = 0; i < outer.size; i++) {
+            const float *source = from + i * outer.from + first * inner.from;
+            float *target = to + i * outer.to + first * inner.to;
+#pragma GCC unroll 4
+            for (int k = 0; k < count; k++, source += inner.from, target += inner.to)
+                if (__builtin_expect(isnan(*target = *source), 0))
+                    *target = NAN;
+        }
+    }
+}
+
 static void copy_axes(const axis *axes, int count, const float *from, float *to)
 {
-    const axis outer = axes[0];
-    if (count > 1)
-        for (int i = 0; i < outer.size; i++)
-            copy_axes(axes + 1, count - 1, from + i * outer.from, to + i * outer.to);
+    if (count <= 2)
+        copy_plane(count == 2 ? axes[0] : (axis){1, 0, 0}, axes[count - 1], from, to);
     else
-#pragma GCC unroll 8
-        for (int i = 0; i < outer.size; i++)
-            to[i * outer.to] = isnan(from[i * outer.from]) ? NAN : from[i * outer.from];
+        for (int i = 0; i < axes->size; i++)
+            copy_axes(axes + 1, count - 1, from + i * axes->from, to + i * axes->to);
 }
 
 /* The outer loops follow the engine's order and the innermost the caller's, so that each side is

@@ -13,7 +13,7 @@ enum { DP_MAX_THREADS = 256 };
 
 typedef void dp_task(void *work, int task, int thread);
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): it keeps writers apart */
     int threads;
     dp_task *task;
     void *work;

@@ -32,6 +32,7 @@ INLINE void tile(const dp_product *p, int row, int column, int end, int rows, in
             vf weight[TILE_VECTORS];
             if (ahead) {
                 UNROLLED (v, dp_divide_up(vectors * LANES, DP_PANEL))
+                    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the weights */
                     __builtin_prefetch((const float *)ahead->next + v * panel_size, 0, 2);
                 ahead->next += ahead->step;
             }

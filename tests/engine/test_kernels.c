@@ -36,6 +36,8 @@ static void run_references(const test_case *test, const dp_step *steps, dp_exact
 static void assert_close(const dp_tensor *found, const dp_exact_tensor *exact, int seed)
 {
     double largest = 1;
+    if (!exact->data)
+        abort();
     for (size_t i = 0; i < dp_elements(found); i++)
         largest = fmax(largest, fabs(exact->data[i]));
     for (size_t i = 0; i < dp_elements(found); i++)

@@ -72,9 +72,7 @@ def _runs_at_other_sizes(
         for change in OTHER_SIZES:
             sides = zip(inputs[0].shape[2:], change, strict=True)
             size = [max(side + steps * step, 2 * step) for side, steps in sides]
-            verify.check(
-                path, module, verify.noise_like(inputs, size), verify.FP32_TOLERANCE, noise=True
-            )
+            verify.check_on_noise(path, module, inputs, size)
     except (ConversionError, RuntimeError):
         return False
     return True
@@ -91,7 +89,7 @@ def _write_checked(
     file.write(path, graph, facts, fp16=False)
     error = verify.check(path, module, inputs, verify.FP32_TOLERANCE)
     # The example may be blank, and so prove little.
-    verify.check(path, module, verify.noise_like(inputs), verify.FP32_TOLERANCE, noise=True)
+    verify.check_on_noise(path, module, inputs)
     if (step := facts["size_step"]) and not _runs_at_other_sizes(path, module, inputs, step):
         facts["size_step"] = 0
     if fp16 or step != facts["size_step"]:

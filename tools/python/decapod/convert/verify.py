@@ -14,12 +14,15 @@ from decapod.convert.errors import ConversionError
 # Shares of each output's largest value.
 FP32_TOLERANCE = 1e-4
 FP16_TOLERANCE = 2e-2
-ROUNDING_MARGIN = 100  # magnified roundings are erratic: two fp32 runs can be tenfold apart
+ROUNDING_MARGIN = 10
+NOISE_DRAWS = 3
 
 
-def noise_like(inputs: Sequence[Tensor], size: Sequence[int] = ()) -> tuple[Tensor, ...]:
+def noise_like(
+    inputs: Sequence[Tensor], size: Sequence[int] = (), seed: int = 0
+) -> tuple[Tensor, ...]:
     """Seeded noise over each input's range, with its last two dims replaced by `size` if given."""
-    seeded = torch.Generator().manual_seed(0)
+    seeded = torch.Generator().manual_seed(seed)
     made = []
     for example in inputs:
         low, high = example.aminmax()
@@ -78,3 +81,17 @@ def check(
             f"largest value, and {limit:.2g} is allowed"
         )
     return error
+
+
+def check_on_noise(
+    path: Path, module: nn.Module, inputs: Sequence[Tensor], size: Sequence[int] = ()
+) -> None:
+    """Magnified roundings are erratic, so a failure is tried again. A fault fails every draw."""
+    for seed in range(NOISE_DRAWS):
+        try:
+            check(path, module, noise_like(inputs, size, seed), FP32_TOLERANCE, noise=True)
+        except ConversionError:
+            if seed == NOISE_DRAWS - 1:
+                raise
+        else:
+            return
