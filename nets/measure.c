@@ -196,6 +196,19 @@ dp_status dp_measure(dp_measurer *measurer, const dp_image *photo, dp_animals *o
     return status;
 }
 
+dp_status dp_measure_file(dp_measurer *measurer, const char *path, dp_image *photo, dp_animals *out,
+                          dp_error *err)
+{
+    *photo = (dp_image){0};
+    *out = (dp_animals){0};
+    dp_stage_begin(&measurer->trace, "decode");
+    dp_status status = dp_image_load(path, photo, err);
+    dp_stage_end(&measurer->trace, "decode", photo->pixels, photo->stride * photo->height);
+    DP_TRY(status);
+    status = dp_measure(measurer, photo, out, err);
+    return status == DP_OK ? DP_OK : dp_fail_in(err, status, "%s", path);
+}
+
 void dp_animals_free(dp_animals *animals)
 {
     for (int i = 0; i < animals->count; i++)

@@ -47,6 +47,10 @@ void dp_measurer_free(dp_measurer *measurer);
 const dp_row_layout *dp_measurer_layout(const dp_measurer *measurer);
 
 dp_status dp_measure(dp_measurer *measurer, const dp_image *photo, dp_animals *out, dp_error *err);
+
+/* The same, after a stage that decodes the file. Free `photo` even after a failure. */
+dp_status dp_measure_file(dp_measurer *measurer, const char *path, dp_image *photo, dp_animals *out,
+                          dp_error *err);
 void dp_animals_free(dp_animals *animals);
 
 #endif

@@ -6,7 +6,7 @@ from torch.utils import _pytree as pytree
 
 import decapod
 
-from ..yolo import scenes
+from ..nets import scenes
 
 LIMIT = 1e-4
 

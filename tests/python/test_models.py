@@ -10,7 +10,7 @@ from torch import nn
 
 import decapod
 
-from ..yolo.scenes import scene
+from ..nets.scenes import scene
 from . import parity
 
 TORCHVISION = (

@@ -47,6 +47,8 @@ def train(build, folder, photos, *options):
         subprocess.run(
             [build / "render", folder / split, *map(str, (count, seed, 320, 240))], check=True
         )
+    photo = next((folder / "train" / "images").iterdir())
+    photo.write_bytes(original := photo.read_bytes() + b"a phone's trailer")
     (folder / "data.yaml").write_text(
         f"train: train/images\nval: valid/images\nnames: {list(POSES)}"
     )
@@ -54,6 +56,7 @@ def train(build, folder, photos, *options):
     command += ["--scale", "small", "--folder", folder / "run", "-o", folder / "m.safetensors"]
     done = subprocess.run([*command, *options], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    assert photo.read_bytes() == original
     return done.stdout
 
 

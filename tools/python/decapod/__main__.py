@@ -17,8 +17,12 @@ def _convert(options: argparse.Namespace) -> None:
 def _train(options: argparse.Namespace) -> None:
     import yaml
 
+    from decapod.library import open_library
     from decapod.training.crayfish import train
 
+    open_library()  # what the last step needs is checked before the hours of training
+    if options.output and not options.output.parent.is_dir():
+        raise FileNotFoundError(f"{options.output}: there is no folder {options.output.parent}")
     data = options.data / "data.yaml" if options.data.is_dir() else options.data
     if not data.is_file():
         raise FileNotFoundError(f"{data}: no such file; DATA is a YOLO data set or its data.yaml")
@@ -94,6 +98,9 @@ def main() -> int:
     os.environ.setdefault("YOLO_AUTOINSTALL", "false")
     try:
         options.run(options)
+    except ModuleNotFoundError as error:
+        print(f"decapod: {error}; install the package's extras train and hub", file=sys.stderr)
+        return 2
     except (OSError, ValueError) as error:
         print(f"decapod: {error}", file=sys.stderr)
         return 2

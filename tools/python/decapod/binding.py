@@ -18,12 +18,13 @@ from ctypes import (
     c_size_t,
     c_void_p,
 )
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.ctypeslib import as_array
 from numpy.typing import ArrayLike, NDArray
+
+from decapod.library import open_library
 
 ISAS = ("best", "portable", "avx2", "avx512", "neon")
 MAX_RANK = 6
@@ -96,15 +97,7 @@ class Found:
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    """$DECAPOD_LIBRARY, else the build of the checkout that we are in, else the installed one."""
-    checkouts = [*Path(__file__).resolve().parents[3:4]]
-    built = [str(p) for root in checkouts if (p := root / "build" / "libdecapod.so").exists()]
-    name = os.environ.get("DECAPOD_LIBRARY") or next(iter(built), "libdecapod.so.0")
-    try:
-        library = ctypes.CDLL(name)
-    except OSError as error:
-        advice = "run `make install`, or set DECAPOD_LIBRARY to build/libdecapod.so"
-        raise OSError(f"cannot load the decapod library ({error}); {advice}") from None
+    library = open_library()
     library.dp_model_describe.restype = POINTER(_ModelInfo)
     library.dp_runner_output.restype = _Array
     return library

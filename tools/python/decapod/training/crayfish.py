@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 from ultralytics.models.yolo.segment import SegmentationTrainer
@@ -73,5 +74,7 @@ def train(
         },
     )
     torch.set_num_threads(threads)  # after the trainer, which leaves a core idle
-    trainer.train()
+    # Ultralytics would re-encode, in place, each JPEG with bytes after its end, as phones write.
+    with mock.patch("ultralytics.data.utils._replace_image"):
+        trainer.train()
     return Path(trainer.best), trainer.metrics

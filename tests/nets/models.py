@@ -10,8 +10,8 @@ import torch
 import decapod
 
 from ..python import parity
-from ..yolo.scenes import scene
 from . import references
+from .scenes import scene
 
 
 def blob(width, height):
