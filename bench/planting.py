@@ -24,7 +24,7 @@ def _set(layer: Any, solution: Tensor) -> None:
 
 
 def plant_one_animal(network: CutSegmenter, photo: Tensor, share: float) -> None:
-    """Solves the last layers so that nine cells propose one central box, as trained ones would."""
+    """Solves the last layers so that a few cells propose one central box, as trained ones would."""
     head, side = network.model[-1], photo.shape[-1] // 32
     for level in head.cv3:
         nn.init.zeros_(level[-1].weight)

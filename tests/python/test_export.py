@@ -37,6 +37,12 @@ def split_and_join(first, inner, last, x):
     return last(torch.cat([*parts, inner(parts[1])], 1))
 
 
+def partly_frozen(layer, x):
+    with torch.no_grad(), torch.autocast("cpu", enabled=False):
+        y = layer(x)
+    return y.relu()
+
+
 # Each with the steps that should remain of it after fusion.
 BLOCKS = {
     "odd window": (
@@ -59,6 +65,7 @@ BLOCKS = {
         ["conv", "slice", "conv", "concat", "conv"],
     ),
     "coordinate attention": (lambda: CoordinateAttention(12), None),
+    "under no_grad": (lambda: Block(partly_frozen, conv(12, 8)), ["conv"]),
     "pixel shuffle": (lambda: nn.PixelShuffle(2), None),
     "broadcasts": (lambda: Block(lambda x: (2 - x) / (x.amax(1, True).sigmoid() + 1)), None),
     "linear": (lambda: Block(lambda a, x: a(x.mean((2, 3))), nn.Linear(12, 5)), None),

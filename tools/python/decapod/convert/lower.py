@@ -109,7 +109,9 @@ def _trace(module: nn.Module, inputs: tuple[Tensor, ...]) -> ExportedProgram:
     try:
         with substituted(module):
             program = torch.export.export(module, inputs)
-        return program.run_decompositions({}) if _writes_through_views(program) else program
+        # This makes it functional, and opens up blocks under no_grad or autocast. It is slow.
+        needed = _writes_through_views(program) or any(program.graph_module.children())
+        return program.run_decompositions({}) if needed else program
     except Exception as cause:
         raise ConversionError(f"torch.export cannot trace the module: {cause}") from cause
 
