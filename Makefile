@@ -83,7 +83,8 @@ bench:
 	@tools/make/install-packages build python
 	@$(AGAIN) -s all
 	@$(call python_with,bench)
-	@DECAPOD_LIBRARY=$(BUILD)/libdecapod.so .venv/bin/python -m bench --build $(BUILD) $(BENCH)
+	@DECAPOD_LIBRARY=$(abspath $(BUILD)/libdecapod.so) \
+	    .venv/bin/python -m bench --build $(BUILD) $(BENCH)
 
 ROOT = $(DESTDIR)$(PREFIX)
 install: all
