@@ -151,10 +151,7 @@ dp_status dp_detect_in_tensor(dp_runner *runner, const dp_array *tensor, int pho
         rule = (dp_placement){rule.fit, input->w, input->h, .resize = {input->h, input->w}};
         DP_TRY(frame(rule, photo_width, photo_height, &framing, err));
     }
-    dp_stage_begin(&runner->trace, "input");
-    for (int i = 0; i < runner->model->info.input_count; i++)
-        dp_context_put(runner->context, i, tensor[i].values);
-    dp_stage_end(&runner->trace, "input", NULL, 0);
+    dp_runner_put(runner, tensor);
     return decode(runner, &framing, min_score, out, err);
 }
 

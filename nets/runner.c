@@ -111,6 +111,14 @@ dp_status dp_runner_accept(dp_runner *runner, const dp_array *inputs, int count,
     return DP_OK;
 }
 
+void dp_runner_put(dp_runner *runner, const dp_array *inputs)
+{
+    dp_stage_begin(&runner->trace, "input");
+    for (int i = 0; i < runner->model->graph.input_count; i++)
+        dp_context_put(runner->context, i, inputs[i].values);
+    dp_stage_end(&runner->trace, "input", NULL, 0);
+}
+
 dp_status dp_run(dp_runner *runner, const dp_array *inputs, int count, const dp_array *outputs,
                  dp_error *err)
 {
@@ -119,10 +127,7 @@ dp_status dp_run(dp_runner *runner, const dp_array *inputs, int count, const dp_
     for (int i = 0; i < output_count; i++)
         DP_TRY(check_shape("output", i, &outputs[i], dp_runner_output(runner, i), err));
 
-    dp_stage_begin(&runner->trace, "input");
-    for (int i = 0; i < count; i++)
-        dp_context_put(runner->context, i, inputs[i].values);
-    dp_stage_end(&runner->trace, "input", NULL, 0);
+    dp_runner_put(runner, inputs);
     dp_stage_begin(&runner->trace, "network");
     dp_context_start(runner->context);
     dp_context_complete(runner->context);

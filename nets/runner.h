@@ -32,6 +32,9 @@ dp_status dp_runner_accept(dp_runner *runner, const dp_array *inputs, int count,
 dp_array dp_runner_input(const dp_runner *runner, int index);
 dp_array dp_runner_output(const dp_runner *runner, int index);
 
+/* Gives each output that shape and room for its values. Free those even after a failure. */
+dp_status dp_blank_outputs(const dp_runner *runner, dp_array *outputs, dp_error *err);
+
 /* Accepts the inputs and fills all the outputs, which the caller gives shape and room. */
 dp_status dp_run(dp_runner *runner, const dp_array *inputs, int count, const dp_array *outputs,
                  dp_error *err);

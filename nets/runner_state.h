@@ -22,4 +22,7 @@ struct dp_runner {
 /* After a failure the runner still works, at its old size. */
 dp_status dp_runner_resize(dp_runner *runner, int height, int width, dp_error *err);
 
+/* The stage that moves accepted inputs into the engine. */
+void dp_runner_put(dp_runner *runner, const dp_array *inputs);
+
 #endif

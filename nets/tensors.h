@@ -7,7 +7,6 @@
 
 /* Seeded noise from 0 to 1. */
 dp_status dp_noise_inputs(const dp_runner *runner, dp_array *inputs, dp_error *err);
-dp_status dp_blank_outputs(const dp_runner *runner, dp_array *outputs, dp_error *err);
 void dp_tensors_free(dp_array *arrays);
 
 #endif

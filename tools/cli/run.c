@@ -147,12 +147,8 @@ static dp_status run_tensors(request *job, char **paths, int count, dp_error *er
         DP_TRY(cli_output_spare(job->output_path, paths[i], err));
     DP_TRY(load_inputs(job, paths, count, err));
     cli_arrays *outputs = &job->outputs;
-    for (; outputs->count < dp_model_describe(job->model)->output_count; outputs->count++) {
-        dp_array *array = &outputs->items[outputs->count];
-        *array = dp_runner_output(job->runner, outputs->count);
-        if (!(array->values = malloc(dp_array_count(array) * sizeof *array->values)))
-            return dp_out_of_memory(err);
-    }
+    outputs->count = dp_model_describe(job->model)->output_count;
+    DP_TRY(dp_blank_outputs(job->runner, outputs->items, err));
     DP_TRY(dp_run(job->runner, job->inputs.items, count, outputs->items, err));
     DP_TRY(cli_output_open(job->output_path, &job->output, err));
     return dp_arrays_write(outputs->items, outputs->count, job->output.stream, err);
