@@ -186,6 +186,13 @@ def test_coco_files_name_their_splits_and_find_their_own_photos(tmp_path):
     assert found == [("train", "train2017"), ("val", "val2017")]
 
 
+def test_a_photo_of_200_megapixels_passes(tmp_path):
+    (tmp_path / "crab").mkdir()
+    Image.new("1", (16320, 12240)).save(tmp_path / "crab" / "large.png")
+    photo(tmp_path / "crab" / "small.jpg")
+    assert read_labels(tmp_path).examples[0].size == (12240, 16320)
+
+
 def test_labels_are_of_the_upright_photo(tmp_path):
     as_coco(tmp_path)
     (exif := Image.Exif())[0x112] = 6

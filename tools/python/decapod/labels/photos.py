@@ -13,6 +13,7 @@ from decapod.labels.listing import DEPTH_FOLDER, DEPTH_SUFFIXES
 
 SATURATED = 65535  # what a camera writes for a depth beyond its range
 SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
+Image.MAX_IMAGE_PIXELS = 250_000_000  # Pillow's own limit refuses a phone's 200 megapixels
 
 
 def _depth_of(photo: Path) -> Path | None:
