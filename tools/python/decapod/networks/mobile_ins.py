@@ -78,7 +78,7 @@ class _Level(nn.Module):
 
 class MobileIns(Cut):
     role = "segmenter"
-    size: tuple[int, int] = (384, 384)
+    size: tuple[int, int] = (448, 448)
     stride = torch.tensor([32])
     photo: Photo = Photo("top-left", pad_value=114, pad_to="step").imagenet()
 

@@ -15,7 +15,9 @@ from decapod.training import augment
 from decapod.training.augment import Matrix, Random, Scene
 
 STRETCH = 1.35  # either way; the starter's photos were squeezed into squares
-LENGTHS = (50.0, 220.0)  # of a pasted animal, in pixels
+SHORTEST = 32.0  # pixels, of a pasted animal; the longest spans the view
+MOST_ENLARGED = 2.5
+CLOSE = math.inf  # the zoom at which one animal spans the view
 FULL = 0.3  # the share of a view under animals from which none is added
 
 
@@ -52,17 +54,15 @@ def _colour(rng: Random) -> Points:
 
 
 def _part(scene: Scene, size: Sequence[int], zoom: float, rng: Random) -> Scene:
-    """Round one of its animals, but not far over the photo's edge."""
+    """Round one of its animals, which at most spans it, and not far over the photo's edge."""
     whole, sides = np.array(scene.pixels.shape[1::-1]), np.array(size[::-1])
-    middle, zoom = whole / 2, zoom * _log_uniform(rng, 0.7, 1.3)
+    middle, zoom = whole / 2, min(zoom * _log_uniform(rng, 0.75, 1.45), MOST_ENLARGED)
     if scene.animals:
         animal = _any_animal(scene, rng)
-        middle, zoom = (
-            _middle(animal),
-            min(zoom, rng.uniform(0.9, 1.5) * min(size) / _length(animal)),
-        )
+        middle = _middle(animal)
+        zoom = min(zoom, rng.uniform(0.7, 1.25) * min(size) / _length(animal))
     room = (whole - 0.9 * sides / zoom).clip(0) / 2
-    middle = (middle + rng.normal(0, 0.1, 2) * sides / zoom).clip(
+    middle = (middle + rng.normal(0, 0.07, 2) * sides / zoom).clip(
         whole / 2 - room, whole / 2 + room
     )
     angle = math.pi / 2 * (rng.integers(4) + rng.uniform(-0.5, 0.5) * (rng.random() < 0.6))
@@ -118,16 +118,16 @@ class Collage:
             if (window := self.owners[top:bottom, left:right]).size:
                 window[fill([x - (left, top) for x in animal.polygons], window.shape)] = number
 
-    def paste(self, donor: Scene, rng: Random) -> None:
+    def paste(self, donor: Scene, length: float, rng: Random) -> None:
         """One of its animals; or a row of copies that touch, as animals are often laid out."""
         animal = _any_animal(donor, rng)
-        length = min(_log_uniform(rng, *LENGTHS), 1.6 * _length(animal))
+        length = min(length, MOST_ENLARGED * _length(animal))
         linear = _linear(rng, length / _length(animal), rng.uniform(0, 2 * math.pi))
         outline = np.concatenate(animal.polygons) @ linear.T
         low, high = outline.min(0) - 6, outline.max(0) + 6
         width, height = sides = np.ceil(high - low).astype(int)
         alone = dataclasses.replace(donor, animals=[animal])
-        patch = augment.warp(alone, augment.affine(linear, -low), (height, width))
+        patch = augment.warp(alone, augment.affine(linear, -low), (height, width), smooth=True)
         cover = fill(patch.animals[0].polygons, (height, width))
         if (room := self.owners.shape[::-1] - sides).min() <= 0 or not cover.any():
             return
@@ -164,7 +164,9 @@ def collage(
         for _ in range(rng.integers(1, 5)):
             _add_clutter(cluttered, rng)
         np.copyto(made.pixels, cluttered, where=(made.owners == 0)[..., None])
+    if is_bare and zoom == CLOSE and scene.animals:
+        made.paste(scene, rng.uniform(0.7, 1.1) * min(size), rng)
     for donor in donors:
         if np.count_nonzero(made.owners) < FULL * made.owners.size:
-            made.paste(donor, rng)
+            made.paste(donor, _log_uniform(rng, SHORTEST, 0.8 * min(size)), rng)
     return made

@@ -19,7 +19,7 @@ from decapod.networks.mobile_ins import FOREGROUND, MASK_STRIDE, STRIDE, UNIT, M
 from decapod.networks.rtmdet import run_kernels
 from decapod.training import augment, recipe
 from decapod.training.augment import Random, Scene
-from decapod.training.collage import Collage, collage
+from decapod.training.collage import CLOSE, Collage, collage
 from decapod.training.job import Job
 from decapod.training.rtmdet import photos_and_truths, quality_focal
 
@@ -32,12 +32,12 @@ ASKED, NEAR, FAR = 2, 384, 96  # an animal's cells that draw its mask, and the p
 @dataclasses.dataclass(frozen=True)
 class Settings(recipe.Settings):
     model_side: int = MobileIns.size[0]  # of the model's input; `size` is that of a training view
-    late: float = 0.3  # the last share of the epochs, whose views are larger:
-    late_size: tuple[int, int] = (320, 320)
+    late: float = 0.3  # the last share of the epochs, whose views are as large as that input
     frozen: int = 3  # the backbone's stages that stay as --from gave them
     backbone_rate: float = 0.3  # as a share of the rate
-    crowds: float = 0.65  # the share of views whose photo is drawn by its number of animals
-    bare: float = 0.08  # and of those on a made-up ground
+    close_ups: float = 0.2  # the share of views that one animal spans
+    crowds: float = 0.7  # the share of the rest whose photo is drawn by its number of animals
+    bare: float = 0.12  # the share of all on a made-up ground
     pasted: int = 6  # the most animals, or rows of them, added to a view
 
 
@@ -196,11 +196,8 @@ class MobileInsRecipe(recipe.Recipe):
         super().__init__(job)
         if job.scale != Job.scale:
             raise ValueError("mobile-ins has one size, so leave --scale out")
-        sides = (*self.settings.late_size, *self.model_size())
-        if len(sides) != 4 or any(side < 1 or side % self.size_step for side in sides):
-            raise ValueError(
-                f"model_side and late_size's two must be multiples of {self.size_step}"
-            )
+        if (side := self.settings.model_side) < 1 or side % self.size_step:
+            raise ValueError(f"model_side must be a multiple of {self.size_step}")
 
     def network(self) -> nn.Module:
         network = MobileIns(self.data.classes)
@@ -250,13 +247,16 @@ class MobileInsRecipe(recipe.Recipe):
     def sample(self, scene: Scene, rng: Random | None) -> tuple[Tensor, Truth]:
         settings, pairs = self.settings, self._animals
         if rng:
-            if rng.random() < settings.crowds:
+            is_close = bool(scene.animals) and rng.random() < settings.close_ups
+            if scene.animals and not is_close and rng.random() < settings.crowds:
                 scene = self.scene(pairs[rng.integers(len(pairs))][0])
             picks = rng.integers(len(pairs), size=rng.integers(settings.pasted + 1))
             donors = [self.scene(pairs[pick][1]) for pick in picks]
-            zoom = settings.model_side / max(scene.pixels.shape)
             is_late = self.epoch >= round((1 - settings.late) * settings.epochs)
-            size = settings.late_size if is_late else settings.size
+            size = self.model_size() if is_late else settings.size
+            # A small view shows the photo smaller too, so that whole animals fit.
+            side = CLOSE if is_close else (settings.model_side + max(size)) / 2
+            zoom = side / max(scene.pixels.shape)
             made = collage(scene, donors, size, zoom, settings.bare, rng)
             shown = augment.recolour(Scene(made.pixels), settings, rng)
         else:
