@@ -129,19 +129,21 @@ def test_the_engines_ap_is_pytorchs(real, engines):
 
 
 @pytest.mark.slow
-def test_int8_costs_little(real, engines, tmp_path):
-    """Areas are of the shrimp that both find; those at the threshold may come and go."""
+@pytest.mark.parametrize("cpu", ["any", "dot"])
+def test_int8_costs_little(real, engines, tmp_path, cpu):
     small = tmp_path / "int8.safetensors"
-    decapod.quantise(STARTER, real.split("train")[0].path.parent, small, cpu="dot")
-    models, areas, unpaired = [decapod.load(path) for path in (small, STARTER)], [], 0
+    decapod.quantise(STARTER, real.split("train")[0].path.parent, small, cpu=cpu)
+    models, areas = [decapod.load(path) for path in (small, STARTER)], []
     for example in real.split("val"):
         photo = read_photo(example)
         for pair in counterparts(*(model.detect(photo) for model in models)):
-            areas += [[np.count_nonzero(x.mask) for x in pair]] if all(pair) else []
-            unpaired += not all(pair)
-    scores, change = evaluate(small, real).scores, np.divide(*np.sum(areas, 0)) - 1
-    print(models[0].int8_report, scores, f"mean area {change:+.2%}, {unpaired} unpaired", sep="\n")
+            areas.append([np.count_nonzero(x.mask) if x else np.nan for x in pair])
+    paired = [pair for pair in areas if np.isfinite(pair).all()]
+    changes = [np.divide(*np.nanmean(each, 0)) - 1 for each in (areas, paired)]
+    scores = evaluate(small, real).scores
+    print(models[0].int8_report, scores, sep="\n")
+    print("mean area of all found {:+.2%}, of those that both find {:+.2%}".format(*changes))
     assert small.stat().st_size < STARTER.stat().st_size
     assert all(scores[name] >= engines[name] - 0.01 for name in ("mask_ap50", "mask_ap"))
-    assert abs(change) <= 0.01
-    assert unpaired <= 0.02 * len(areas)
+    assert changes == pytest.approx([0, 0], abs=0.01)
+    assert len(paired) >= len(areas) / 1.02
