@@ -1,4 +1,4 @@
-"""`decapod measure -` on a camera's pipe. Real ffmpeg makes the streams."""
+"""`decapod measure -` and `run -` on a camera's pipe. Real ffmpeg makes the streams."""
 
 import csv
 import io
@@ -67,11 +67,9 @@ def pipe(build):
 def live(build):
     started = []
 
-    def start(*options):
+    def start(*options, verb=COMMAND):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        started.append(
-            subprocess.Popen([build / "decapod", *COMMAND, *options], bufsize=0, **pipes)
-        )
+        started.append(subprocess.Popen([build / "decapod", *verb, *options], bufsize=0, **pipes))
         return started[-1]
 
     yield start
@@ -249,6 +247,40 @@ def test_a_closed_pipe_ends_the_run(live):
     process.stdin.write(JPEGS[0])
     assert process.wait(60) == 2
     assert b"standard output: cannot write: Broken pipe" in process.stderr.read()
+
+
+def test_run_answers_each_frame_as_it_would_the_file(cli, live, demo_model, rendered):
+    photos = sorted((rendered / "images").iterdir())[:3]
+    expected = map(json.loads, cli("run", demo_model, *photos).stdout.splitlines())
+    process = live(verb=["run", demo_model, "-"])
+    for number, (photo, twin) in enumerate(zip(photos, expected, strict=True), 1):
+        before = time.time() - 0.001
+        process.stdin.write(photo.read_bytes())
+        line = json.loads(process.stdout.readline())
+        assert before <= datetime.fromisoformat(line.pop("time")).timestamp() <= time.time()
+        assert line == twin | {"image": "-", "frame": number}
+        assert line["objects"]
+    process.terminate()
+    assert process.wait(60) == 0
+    assert process.stderr.read() == b"3 frames: 0 failed\n"
+
+
+def test_run_goes_on_after_a_damaged_frame_and_appends(live, demo_model, tmp_path):
+    for _ in range(2):
+        process = live("-o", tmp_path / "found", verb=["run", demo_model, "-"])
+        _, messages = process.communicate(JPEGS[0] + JPEGS[1][:-900] + JPEGS[2])
+        assert (process.returncode, messages[:18]) == (1, b"decapod: frame 2: ")
+    lines = map(json.loads, (tmp_path / "found").read_text().splitlines())
+    failed = [(line["frame"], "error" in line) for line in lines]
+    assert failed == 2 * [(1, False), (2, True), (3, False)]
+
+
+def test_run_drops_stale_frames_too(live, demo_model):
+    process = live("--latest", verb=["run", demo_model, "-"])
+    output, messages = process.communicate(b"".join(JPEGS) * 100)
+    numbers = [json.loads(line)["frame"] for line in output.splitlines()]
+    assert numbers[-1] == 100 * COUNT > len(numbers)
+    assert f"; {100 * COUNT - len(numbers)} dropped" in messages.decode()
 
 
 def footprint(process):

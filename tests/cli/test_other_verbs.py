@@ -1,4 +1,4 @@
-"""`decapod run`, `bench` and `info`."""
+"""`decapod run` and `info`."""
 
 import json
 
@@ -21,6 +21,14 @@ def test_run_describes_the_objects(cli, demo_model, rendered):
         area = cv2.contourArea(np.array(found["polygon"], np.float32))
         assert area == pytest.approx(found["area_px"], rel=0.01)
     assert json.loads(cli("run", demo_model, photos[0], "--score", "1").stdout)["objects"] == []
+
+
+def test_a_run_that_reads_no_photo_spares_the_earlier_result(cli, demo_model, tmp_path):
+    (earlier := tmp_path / "found.jsonl").write_text("{}\n")
+    done = cli("run", demo_model, tmp_path / "mistyped", "-o", earlier, status=1)
+    assert done.stderr.count("mistyped") == 1
+    assert "found.jsonl is left as it was" in done.stderr
+    assert earlier.read_text() == "{}\n"
 
 
 def test_info_checks_a_model(cli, demo_model):

@@ -105,18 +105,24 @@ def test_a_folder_of_all_sorts(cli, tmp_path):
     assert {row["status"] for row in found} == {"empty"}
 
 
-def test_standard_input_gives_its_first_frame(cli, demo_model, photo, tmp_path):
+def test_where_one_photo_is_wanted_standard_input_gives_its_first_frame(
+    cli, demo_model, photo, tmp_path
+):
     def run(data, status=0):
         (tmp_path / "piped").write_bytes(data)
         with (tmp_path / "piped").open("rb") as pipe:
-            return cli("run", demo_model, "-", "--threads", 1, stdin=pipe, status=status)
+            return cli("run", demo_model, "-", *raw, stdin=pipe, status=status)
 
-    data, expected = photo.read_bytes(), cli("run", demo_model, photo, "--threads", 1).stdout
-    assert json.loads(run(data + data[:999]).stdout) == json.loads(expected) | {"image": "-"}
-    assert json.loads(run(b"YUV4MPEG2 W64 H48 Cmono\nFRAME\n" + bytes(3072)).stdout)["width"] == 64
-    assert "standard input: the frame is damaged or cut short" in run(data[:-9], 1).stderr
-    assert "standard input: HEIC is not supported" in run(b"\0\0\0\x18ftypheic", 1).stderr
-    assert "standard input: it ended before the first frame" in run(b"", 1).stderr
+    data, raw = photo.read_bytes(), ["--threads", 1, "--tensors", out := tmp_path / "out"]
+    cli("run", demo_model, photo, *raw)
+    expected = out.read_bytes()
+    run(b"YUV4MPEG2 W64 H48 Cmono\nFRAME\n" + bytes(3072))
+    assert out.read_bytes() != expected
+    run(data + data[:999])
+    assert out.read_bytes() == expected
+    assert "standard input: the frame is damaged or cut short" in run(data[:-9], 2).stderr
+    assert "standard input: HEIC is not supported" in run(b"\0\0\0\x18ftypheic", 2).stderr
+    assert "standard input: it ended before the first frame" in run(b"", 2).stderr
 
 
 def test_a_photo_past_the_limit_is_refused_within_100_mb(cli, tmp_path):

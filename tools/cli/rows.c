@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "engine/base/fail.h"
 #include "regress/csv_write.h"
+#include "tools/cli/camera.h"
 #include "tools/cli/json_lines.h"
 
 enum { FIXED_COLUMNS = 11 + DP_MAX_KINDS };
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     cell cells[FIXED_COLUMNS + DP_MAX_COLUMNS];
     int count;
-    char time[48];
+    char time[FRAME_TIME_SIZE];
 } row;
 
 static void add_text(row *to, const char *name, const char *text)
@@ -41,10 +41,7 @@ static void add_count(row *to, const char *name, int64_t count)
 
 static void add_frame(row *to, const dp_frame *frame)
 {
-    struct tm utc;
-    size_t used = strftime(to->time, sizeof to->time, "%FT%T",
-                           gmtime_r(&(time_t){(time_t)(frame->time_ms / 1000)}, &utc));
-    snprintf(to->time + used, sizeof to->time - used, ".%03dZ", (int)(frame->time_ms % 1000));
+    cli_frame_time(frame, to->time);
     add_count(to, "frame", frame->number);
     add_text(to, "time", frame->number ? to->time : NULL);
 }

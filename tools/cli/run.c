@@ -1,7 +1,10 @@
 /* decapod run: a model's own results, for photos or raw tensors. */
+#include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/cli/batch.h"
+#include "tools/cli/camera.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/json_lines.h"
 #include "tools/cli/objects.h"
@@ -12,15 +15,17 @@ static const char HELP[] =
     "usage: decapod run MODEL PHOTO|FOLDER|-... [--score MIN] [-o FILE] [OPTION]...\n"
     "       decapod run MODEL PHOTO|INPUT.npy... --tensors OUT.safetensors [OPTION]...\n"
     "Writes a JSON line for each photo with its objects or likeliest classes, or else a\n"
-    "model's raw outputs.\n\n"
-    "  -o, --output FILE  default: standard output\n" BATCH_HELP
+    "model's raw outputs. `-` reads a camera's MJPEG or Y4M from standard input.\n\n"
+    "  -o, --output FILE  default: standard output; a camera's lines are appended\n" BATCH_HELP
+    "  --latest           drops the frames that arrive while another is examined\n"
     "  --tensors FILE     gets output0, output1, ... in PyTorch's shape and order\n"
     "  --dense            compute all of the network, not only what the objects need\n" SUBJECT_HELP
-        RUNNING_HELP "\n  decapod run crayfish.safetensors tray.jpg --score 0.5\n";
+        RUNNING_HELP "\n  decapod run crayfish.safetensors tray.jpg --score 0.5\n"
+    "  rpicam-vid -t 0 -n --codec mjpeg -o - | decapod run crayfish.safetensors - --latest\n";
 
 typedef struct {
     const char *model_path;
-    bool raw;
+    bool raw, latest;
     dp_runner_options options;
     cli_batch batch;
     cli_subject subject;
@@ -29,45 +34,72 @@ typedef struct {
     dp_runner *runner;
     cli_arrays inputs, outputs;
     cli_output output;
-    int failed;
+    bool complete;
+    bool live; /* a camera is the only input */
+    int64_t seen, failed, dropped;
 } request;
 
-static json_t *findings(const request *job, const char *path, const dp_image *photo,
+/* A file's frame has no number. */
+static json_t *printed_line(const char *path, const dp_frame *frame, json_t *members)
+{
+    json_t *line = json_pack("{s:o}", "image", cli_json_text(path));
+    if (frame->number) {
+        char time[FRAME_TIME_SIZE];
+        cli_frame_time(frame, time);
+        cli_json_merge(&line,
+                       json_pack("{s:I, s:s}", "frame", (json_int_t)frame->number, "time", time));
+    }
+    cli_json_merge(&line, members);
+    return cli_json_printed(line);
+}
+
+static json_t *findings(const request *job, const char *path, const dp_frame *frame,
                         const dp_objects *objects)
 {
     const dp_model_info *model = dp_model_describe(job->model);
-    json_t *line =
-        json_pack("{s:o, s:i, s:i, s:o}", "image", cli_json_text(path), "width", photo->width,
-                  "height", photo->height, model->role == DP_CLASSIFIER ? "classes" : "objects",
-                  cli_describe_objects(objects, model));
-    return json_pack("{s:o, s:o}", "line", cli_json_printed(line), "labels",
+    const dp_image *photo = &frame->photo;
+    json_t *members = json_pack("{s:i, s:i, s:o}", "width", photo->width, "height", photo->height,
+                                model->role == DP_CLASSIFIER ? "classes" : "objects",
+                                cli_describe_objects(objects, model));
+    return json_pack("{s:o, s:o}", "line", printed_line(path, frame, members), "labels",
                      cli_labels_of_objects(&job->batch.labels, photo, objects, model));
 }
 
-static json_t *failure(const char *path, const char *cause)
+static json_t *failure(const char *path, const dp_frame *frame, dp_error cause)
 {
-    json_t *line =
-        json_pack("{s:o, s:o}", "image", cli_json_text(path), "error", cli_json_text(cause));
-    return json_pack("{s:o, s:o}", "line", cli_json_printed(line), "failure",
-                     json_string_nocheck(cause));
+    if (frame->number)
+        dp_error_prefix(&cause, "frame %" PRId64, frame->number);
+    else if (cli_is_pipe(path) || frame->photo.pixels) /* else the decoder has named the file */
+        dp_error_prefix(&cause, "%s", cli_is_pipe(path) ? "standard input" : path);
+    json_t *members = json_pack("{s:o}", "error", cli_json_text(cause.message));
+    return json_pack("{s:o, s:o}", "line", printed_line(path, frame, members), "failure",
+                     json_string_nocheck(cause.message));
+}
+
+/* Frees the frame's photo. `trouble` is NULL, or why there is none. */
+static json_t *outcome_of(const request *job, dp_runner *runner, const char *path, dp_frame frame,
+                          const dp_error *trouble)
+{
+    dp_objects objects = {0};
+    dp_error cause;
+    if (!trouble && cli_examine(runner, path, &frame.photo, &job->subject, &objects, &cause))
+        trouble = &cause;
+    json_t *outcome = cli_outcome_for(&frame.photo);
+    cli_json_merge(&outcome, trouble ? failure(path, &frame, *trouble)
+                                     : findings(job, path, &frame, &objects));
+    dp_objects_free(&objects);
+    dp_image_free(&frame.photo);
+    return outcome;
 }
 
 static json_t *examine(void *verb, dp_worker worker, int index)
 {
     const request *job = verb;
     const char *path = job->batch.photos.paths[index];
-    dp_image photo;
-    dp_objects objects = {0};
-    dp_error err;
-    dp_status status = cli_load_photo(path, &photo, &err);
-    if (status == DP_OK && cli_examine(worker.runner, path, &photo, &job->subject, &objects, &err))
-        status = dp_fail_in(&err, DP_BAD_DATA, "%s", path);
-    json_t *outcome = cli_outcome_for(&photo);
-    cli_json_merge(&outcome, status == DP_OK ? findings(job, path, &photo, &objects)
-                                             : failure(path, err.message));
-    dp_objects_free(&objects);
-    dp_image_free(&photo);
-    return outcome;
+    dp_frame frame = {0};
+    dp_error cause;
+    bool failed = dp_image_load(path, &frame.photo, &cause) != DP_OK;
+    return outcome_of(job, worker.runner, path, frame, failed ? &cause : NULL);
 }
 
 static dp_status write_line(void *verb, int index, json_t *outcome, dp_error *err)
@@ -76,12 +108,30 @@ static dp_status write_line(void *verb, int index, json_t *outcome, dp_error *er
     request *job = verb;
     const char *cause = json_string_value(json_object_get(outcome, "failure"));
     const char *line = json_string_value(json_object_get(outcome, "line"));
+    job->seen++;
     if (cause) {
         cli_batch_hush(&job->batch);
         cli_refuse("%s", cause);
         job->failed++;
     }
     return cli_output_put(&job->output, line ? line : "", err);
+}
+
+static dp_status take_frame(void *verb, int index, dp_frame frame, const dp_error *trouble,
+                            dp_error *err)
+{
+    request *job = verb;
+    json_t *outcome = outcome_of(job, job->runner, job->batch.photos.paths[index], frame, trouble);
+    dp_status status = outcome ? write_line(job, index, outcome, err) : dp_out_of_memory(err);
+    json_decref(outcome);
+    return status;
+}
+
+static dp_status follow_camera(void *verb, int index, dp_error *err)
+{
+    request *job = verb;
+    cli_camera camera = {job->latest, job->live, job, index, take_frame};
+    return cli_camera_follow(&camera, &job->dropped, err);
 }
 
 static uint64_t key_of(const void *verb, int index, uint64_t key)
@@ -91,7 +141,18 @@ static uint64_t key_of(const void *verb, int index, uint64_t key)
     return cli_key_with_file(cli_key_with_file(key, map), job->subject.mask_path);
 }
 
-static const cli_batch_steps STEPS = {examine, write_line, .key = key_of};
+static const cli_batch_steps STEPS = {examine, write_line, key_of, .stream = follow_camera};
+
+static void summarise(const request *job)
+{
+    if (job->batch.photos.count == 1 && !job->live)
+        return;
+    fprintf(stderr, "%" PRId64 " %s%s: %" PRId64 " failed", job->seen,
+            job->live ? "frame" : "photo", job->seen == 1 ? "" : "s", job->failed);
+    if (job->latest)
+        fprintf(stderr, "; %" PRId64 " dropped", job->dropped);
+    cli_batch_end_summary(&job->batch);
+}
 
 static dp_status run_photos(request *job, char **paths, int count, dp_error *err)
 {
@@ -107,14 +168,28 @@ static dp_status run_photos(request *job, char **paths, int count, dp_error *err
     cli_batch *batch = &job->batch;
     DP_TRY(cli_prelabels_suit(&batch->labels, model, err));
     DP_TRY(cli_batch_list(batch, paths, count, err));
+    job->live = batch->has_pipe && batch->photos.count == 1;
+    if (job->latest && !batch->has_pipe)
+        return dp_fail(err, DP_BAD_ARGUMENT, "--latest is for a camera, which `-` reads");
     DP_TRY(cli_subject_load(&job->subject, job->runner, &batch->photos, batch->output_path, err));
     DP_TRY(cli_batch_choose(batch, paths, count, err));
     json_t *settings = json_pack("{s:s}", "the model", model->hash);
     cli_json_merge(&settings, cli_subject_settings(&job->subject));
     DP_TRY(cli_batch_open_journal(batch, settings, err));
-    DP_TRY(cli_output_open(batch->output_path, &job->output, err));
-    DP_TRY(cli_batch_run(batch, (dp_worker){.runner = job->runner}, &job->output, err));
-    return cli_prelabels_finish(&batch->labels, err);
+    cli_output *output = &job->output;
+    DP_TRY(job->live ? cli_output_append(batch->output_path, "", output, err)
+                     : cli_output_open(batch->output_path, output, err));
+    DP_TRY(cli_batch_run(batch, (dp_worker){.runner = job->runner}, output, err));
+    if (job->failed && job->failed == job->seen && output->partial &&
+        access(output->target, F_OK) == 0) {
+        cli_refuse("no photo could be examined, so %s is left as it was", output->name);
+        return DP_OK;
+    }
+    DP_TRY(cli_prelabels_finish(&batch->labels, err));
+    DP_TRY(cli_output_commit(output, err));
+    job->complete = true;
+    summarise(job);
+    return DP_OK;
 }
 
 static dp_status load_inputs(request *job, char **paths, int count, dp_error *err)
@@ -133,9 +208,11 @@ static dp_status load_inputs(request *job, char **paths, int count, dp_error *er
 static dp_status run_tensors(request *job, char **paths, int count, dp_error *err)
 {
     const cli_batch *batch = &job->batch;
-    if (batch->labels.coco_path || batch->labels.labelme || batch->shard.count || batch->resume)
-        return dp_fail(err, DP_BAD_ARGUMENT,
-                       "--tensors does not go with --coco, --labelme, --shard or --resume");
+    if (batch->labels.coco_path || batch->labels.labelme || batch->shard.count || batch->resume ||
+        job->latest)
+        return dp_fail(
+            err, DP_BAD_ARGUMENT,
+            "--tensors does not go with --coco, --labelme, --shard, --resume or --latest");
     if (job->subject.parts)
         return dp_fail(err, DP_BAD_ARGUMENT, "--tensors does not go with --box, --depth or --mask");
     DP_TRY(cli_protect_all(paths, count, err));
@@ -145,27 +222,23 @@ static dp_status run_tensors(request *job, char **paths, int count, dp_error *er
     outputs->count = dp_model_describe(job->model)->output_count;
     DP_TRY(dp_blank_outputs(job->runner, outputs->items, err));
     DP_TRY(dp_run(job->runner, job->inputs.items, count, outputs->items, err));
-    return dp_arrays_write(outputs->items, outputs->count, job->output.stream, err);
+    DP_TRY(dp_arrays_write(outputs->items, outputs->count, job->output.stream, err));
+    return cli_output_commit(&job->output, err);
 }
 
 static dp_status run_all(request *job, char **paths, int count, dp_error *err)
 {
     DP_TRY(cli_protect(job->model_path, err));
     DP_TRY(cli_open_runner(job->model_path, &job->options, &job->model, &job->runner, err));
-    DP_TRY(job->raw ? run_tensors(job, paths, count, err) : run_photos(job, paths, count, err));
-    DP_TRY(cli_output_commit(&job->output, err));
-    if (job->batch.photos.count > 1) {
-        fprintf(stderr, "%d photo%s: %d failed", job->batch.count, job->batch.count == 1 ? "" : "s",
-                job->failed);
-        cli_batch_end_summary(&job->batch);
-    }
-    return DP_OK;
+    return job->raw ? run_tensors(job, paths, count, err) : run_photos(job, paths, count, err);
 }
 
 static bool take_option(int option, request *job)
 {
     if (option == 'd')
         return job->options.dense = true;
+    if (option == 'l')
+        return job->latest = true;
     if (option != 'o' && option != 't')
         return cli_subject_option(option, &job->subject) || cli_batch_option(option, &job->batch) ||
                cli_running_option(option, &job->options);
@@ -182,6 +255,7 @@ static int run(int argc, char **argv)
         {"output", required_argument, NULL, 'o'},
         {"tensors", required_argument, NULL, 't'},
         {"dense", no_argument, NULL, 'd'},
+        {"latest", no_argument, NULL, 'l'},
         BATCH_OPTIONS,
         SUBJECT_OPTIONS,
         RUNNING_OPTIONS,
@@ -201,7 +275,7 @@ static int run(int argc, char **argv)
     cli_arrays_free(&job.inputs);
     cli_arrays_free(&job.outputs);
     cli_subject_free(&job.subject);
-    cli_batch_close(&job.batch, status == DP_OK);
+    cli_batch_close(&job.batch, job.complete);
     dp_runner_free(job.runner);
     dp_model_free(job.model);
     if (status != DP_OK)
