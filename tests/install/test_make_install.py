@@ -1,11 +1,13 @@
 """`make install`, and the examples built against it through pkg-config."""
 
 import csv
+import json
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +16,6 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "tools" / "examples"
-MODEL = "share/decapod/rendered-crayfish.safetensors"
 
 
 def make(target, build, stage):
@@ -29,8 +30,8 @@ def prefix(build, tmp_path_factory):
 
 
 @pytest.fixture(params=[os.environ.get("CC", "cc"), "c++ -x c++"])
-def example(request, prefix, tmp_path):
-    """Builds one, as C and as C++, and runs it on the installed model."""
+def example(request, prefix, demo_model, tmp_path):
+    """Builds one, as C and as C++, and runs it on the demo's model."""
     env = os.environ | {
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
         "PKG_CONFIG_SYSROOT_DIR": str(prefix.parents[1]),
@@ -41,7 +42,7 @@ def example(request, prefix, tmp_path):
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "decapod"], env=env)
         command = [*shlex.split(request.param), EXAMPLES / f"{name}.c", "-o", name]
         subprocess.run([*command, *flags.decode().split()], cwd=tmp_path, check=True)
-        command = [tmp_path / name, prefix / MODEL, *arguments]
+        command = [tmp_path / name, demo_model, *arguments]
         return subprocess.check_output(command, env=env, **options).decode()
 
     return run
@@ -53,6 +54,15 @@ def test_the_install_is_whole_and_does_not_name_its_stage(prefix):
         assert (prefix / "share" / name).exists()
     assert "Permission is hereby granted" in (prefix / "share/doc/decapod/copyright").read_text()
     assert [path for path in prefix.rglob("*") if not path.stat().st_mode & 0o004] == []
+
+
+def test_each_installed_model_has_a_licence_that_the_notices_name(prefix, cli):
+    project = tomllib.loads((ROOT / "tools/python/pyproject.toml").read_text())["project"]
+    notice = (prefix / "share/doc/decapod/copyright").read_text()
+    (model,) = prefix.rglob("*.safetensors")
+    assert "CC BY 4.0" in json.loads(cli("info", model, "--json").stdout)["note"]
+    assert project["license"] == "MIT AND CC-BY-4.0"
+    assert str(model.relative_to(prefix)) in notice
 
 
 def test_uninstall_leaves_only_the_users_own_files(build, tmp_path):
@@ -76,11 +86,11 @@ def python(tmp_path):
 
 
 def test_the_binding_finds_the_installed_library_and_needs_no_pytorch(python, prefix):
-    code = f"print(len(decapod.load('{prefix / MODEL}').classes))"
+    code = f"print(*decapod.load('{prefix}/share/decapod/shrimp.safetensors').classes)"
     done = python(
         f"{code}; print(open('/proc/self/maps').read()); decapod.export", PATH=prefix / "bin"
     )
-    assert done.stdout.startswith("6\n")
+    assert done.stdout.startswith("shrimp\n")
     assert f"{prefix}/lib/libdecapod.so" in done.stdout
     assert "needs PyTorch, which the extra `convert` installs" in done.stderr
 

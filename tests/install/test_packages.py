@@ -5,8 +5,10 @@ The archive and the URL hold the last commit, and the others the working tree.
 
 import csv
 import os
+import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -31,7 +33,7 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def job(build, demo_model, tmp_path_factory):
-    """The packages, a repository, and weighed crayfish."""
+    """The packages, a repository, weighed crayfish and a tray of shrimp."""
     folder = tmp_path_factory.mktemp("job")
     places = [f"BUILD={os.path.relpath(build, ROOT)}", f"PACKAGES={folder}"]
     env = os.environ | {"DEBEMAIL": "decapod@example.org"}
@@ -44,6 +46,7 @@ def job(build, demo_model, tmp_path_factory):
         git -c user.name=decapod -c user.email=decapod@example.org commit -qm Archive"""
     subprocess.run(["sh", "-ec", commit], cwd=repository, check=True)
     subprocess.run([build / "render", "crayfish", folder, "14", "3", "480", "360"], check=True)
+    subprocess.run([build / "render", "shrimp", folder / "shrimp", "1", "3"], check=True)
     shutil.copy(demo_model, folder)
     return folder
 
@@ -67,11 +70,14 @@ def new_root(build, job):
 def weigh(cli, job):
     """From photos to grams with the installed command: the checkout's sizes, and true weights."""
     sizes = cli("measure", "crayfish", "images", "--model", MODEL, "--scale", "0.5", cwd=job).stdout
+    lengths = cli("measure", "shrimp", "shrimp/images", cwd=job).stdout
+    assert ",ok," in lengths
     truth = csv.DictReader((job / "truth.csv").read_text().splitlines())
     weights = {Path(row["image"]).name: float(row["weight_g"]) for row in truth}
 
-    def run(root, models, set_up=":"):
-        measure = f"decapod measure crayfish images --model {models}/{MODEL} --scale 0.5"
+    def run(root, set_up=":"):
+        assert root.run(f"{set_up}; decapod measure shrimp shrimp/images") == lengths
+        measure = f"decapod measure crayfish images --model {MODEL} --scale 0.5"
         assert root.run(f"{set_up}; {measure}") == sizes
         table = root.run(f"""{set_up}; rm -rf seen; {measure} -o sizes.csv
             decapod fit sizes.csv --truth truth.csv --target weight_g -o weight.json >&2
@@ -99,10 +105,24 @@ def test_lintian_has_no_complaint(job, new_root):
     assert done.returncode == 0, done.stdout.decode()
 
 
+def test_the_wheel_has_the_licence_of_each_library_in_it(job):
+    (path,) = job.glob("*.whl")
+    with zipfile.ZipFile(path) as wheel:
+        names, folder = wheel.namelist(), "decapod/native/share/doc/libraries"
+        packages = re.findall(r"^([^:]+):", wheel.read(f"{folder}/SOURCES").decode(), re.MULTILINE)
+        assert len(packages) == sum(name.startswith("decapod.libs/lib") for name in names) > 5
+        notices = "".join(wheel.read(f"{folder}/{package}").decode() for package in packages)
+        cited = set(re.findall(r"common-licenses/[\w.-]*\w", notices))
+        assert "common-licenses/LGPL-2.1" in cited
+        assert {f"{folder}/{text}" for text in cited} <= set(names)
+        (metadata,) = (wheel.read(name) for name in names if name.endswith("/METADATA"))
+    assert b"License-Expression: MIT AND CC-BY-4.0 AND LicenseRef-bundled-libraries\n" in metadata
+
+
 def test_the_deb_needs_only_what_it_depends_on(new_root, weigh):
     root = new_root("deb")
     root.install("./decapod_*.deb")
-    weigh(root, "/usr/share/decapod")
+    weigh(root)
     assert "openblas-serial" in root.run("ldd /usr/bin/decapod | grep openblas")
     files = root.run("dpkg -L decapod").split()
     ends = ("decapod.1.gz", "completions/decapod", "decapod.h", "decapod.pc", "decapod/copyright")
@@ -122,9 +142,8 @@ def test_the_wheel_needs_only_python(python_root, weigh):
     enter = venv(python_root, "wheel")
     installed = python_root.run(f"{enter}; pip install -q decapod-*.whl; pip freeze")
     assert "torch" not in installed
-    weigh(python_root, f"{native('wheel')}/share/decapod", enter)
+    weigh(python_root, enter)
     assert python_root.run(f"{enter}; {FOUND_LIBRARY}").startswith(native("wheel"))
-    python_root.run(f"test -s {native('wheel')}/share/doc/libexif12/copyright")
     advice = python_root.run(
         f"{enter}; python -m decapod convert a.pt -o a.safetensors", fails=True
     )
@@ -138,7 +157,7 @@ def test_git_without_a_compiler_names_packages_or_finds_the_deb(python_root, wei
     assert "apt-get install make gcc" in python_root.run(install, fails=True)
     python_root.install("./decapod_*.deb")
     python_root.run(install)
-    weigh(python_root, "/usr/share/decapod", enter)
+    weigh(python_root, enter)
     assert python_root.run(f"{enter}; {FOUND_LIBRARY}").startswith("/usr/lib/")
     python_root.run("dpkg --purge decapod")
 
@@ -151,10 +170,10 @@ def test_the_archive_and_git_build_from_source(python_root, weigh):
         tools/make/install-packages build; make -s -j"$(nproc)"; make -s install
         cc tools/examples/run_model.c -ldecapod -o /job/run_model; rm -r "$PWD"
         cd /job; ./run_model {MODEL} images/rendered-3-001.jpg""")
-    weigh(python_root, "/usr/local/share/decapod")
+    weigh(python_root)
 
     enter = venv(python_root, "building")
     python_root.run("rm /usr/local/bin/decapod /usr/local/lib/libdecapod*")
     python_root.run(f"{quick}; {enter}; pip install -q --no-cache-dir {GIT_URL}")
-    weigh(python_root, f"{native('building')}/share/decapod", enter)
+    weigh(python_root, enter)
     assert python_root.run(f"{enter}; {FOUND_LIBRARY}").startswith(native("building"))

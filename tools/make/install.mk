@@ -4,16 +4,19 @@
 LIBDIR ?= $(PREFIX)/lib
 TO_PREFIX = $(DESTDIR)$(PREFIX)
 TO_LIBDIR = $(DESTDIR)$(LIBDIR)
+TO_MODELS = $(TO_PREFIX)/share/decapod
 TO_COMPLETIONS = $(TO_PREFIX)/share/bash-completion/completions
 REFRESH_LINKER = $(if $(DESTDIR),,test "$$(id -u)" != 0 || PATH=$$PATH:/sbin ldconfig)
 PACKAGES ?= $(BUILD)
+
+# The demo's models are of no use on real animals, and some are AGPL, so they stay in the checkout.
+MODELS := shrimp.safetensors README.md
 
 # The part that a wheel holds too. The program looks for its models in ../share/decapod.
 install-runtime: $(BUILD)/decapod $(BUILD)/libdecapod.so
 	install -D -m 755 $(STRIPPING) -t '$(TO_PREFIX)/bin' $(BUILD)/decapod
 	install -D -m 644 $(STRIPPING) $(BUILD)/libdecapod.so '$(TO_LIBDIR)/$(SONAME)'
-	find weights/starter -type f -printf '%P\n' | \
-	    xargs -I{} install -D -m 644 weights/starter/{} '$(TO_PREFIX)/share/decapod/{}'
+	install -D -m 644 -t '$(TO_MODELS)' $(MODELS:%=weights/starter/%)
 	install -d '$(TO_PREFIX)/share/doc/decapod'
 	cat tools/package/copyright LICENSE | \
 	    install -m 644 /dev/stdin '$(TO_PREFIX)/share/doc/decapod/copyright'
@@ -32,8 +35,8 @@ install: all install-runtime
 
 # Models that a user has put beside ours stay.
 uninstall:
-	find weights/starter -type f -printf '%P\n' | xargs -I{} rm -f '$(TO_PREFIX)/share/decapod/{}'
-	test ! -d '$(TO_PREFIX)/share/decapod' || find '$(TO_PREFIX)/share/decapod' -type d -empty -delete
+	rm -f $(MODELS:%='$(TO_MODELS)/%')
+	test ! -d '$(TO_MODELS)' || rmdir --ignore-fail-on-non-empty '$(TO_MODELS)'
 	rm -rf '$(TO_PREFIX)/share/doc/decapod'
 	rm -f $(foreach file,bin/decapod include/decapod.h share/man/man1/decapod.1,'$(TO_PREFIX)/$(file)') \
 	    $(foreach file,$(SONAME) libdecapod.so libdecapod.a pkgconfig/decapod.pc,'$(TO_LIBDIR)/$(file)') \

@@ -15,7 +15,8 @@ CHECKOUT = (Path(__file__).parent / ".." / "..").resolve()
 
 def make(stage: Path) -> bool:
     jobs = f"-j{len(os.sched_getaffinity(0))}"
-    command = ["make", "-s", jobs, "install-runtime", f"DESTDIR={stage}", "PREFIX=", "STRIPPING=-s"]
+    places = [f"DESTDIR={stage}", "PREFIX=", "LIBDIR=/lib"]
+    command = ["make", "-s", jobs, "install-runtime", *places, "STRIPPING=-s"]
     return bool(shutil.which("make")) and subprocess.run(command, cwd=CHECKOUT).returncode == 0
 
 
