@@ -165,7 +165,7 @@ def test_git_without_a_compiler_names_packages_or_finds_the_deb(python_root, wei
 def test_the_archive_and_git_build_from_source(python_root, weigh):
     # Unoptimised code gives the same bits, and with ccache the second build compiles nothing.
     python_root.install("make ccache")
-    quick = "export CFLAGS=-O0 CC='ccache gcc'"
+    quick = "export CFLAGS=-O0 CC='ccache gcc' CCACHE_SLOPPINESS=locale"  # Python sets LC_CTYPE
     python_root.run(f"""{quick}; tar xf decapod-*.tar.gz; cd decapod-*/
         tools/make/install-packages build; make -s -j"$(nproc)"; make -s install
         cc tools/examples/run_model.c -ldecapod -o /job/run_model; rm -r "$PWD"
