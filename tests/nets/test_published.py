@@ -117,15 +117,9 @@ def upright(path):
 def test_pretrained_top_classes(name, real_photos, cli, tmp_path):
     model, classify, worst = converted(name, tmp_path), upstream_classifier(name), 0
     for path in real_photos:
-        # JPEG decoders differ by a level here and there; a PNG gives both sides the same pixels.
-        upright(path).save(tmp_path / "a.png", compress_level=0)
-        lines = cli("run", model, tmp_path / "a.png", path).stdout.splitlines()
-        ours, from_jpeg = (
-            {top["name"]: top["score"] for top in json.loads(line)["classes"]} for line in lines
-        )
-        theirs = classify(upright(path))
+        found = json.loads(cli("run", model, path).stdout)["classes"]
+        ours, theirs = {top["name"]: top["score"] for top in found}, classify(upright(path))
         assert list(ours) == list(theirs)
-        assert next(iter(from_jpeg)) == next(iter(theirs))
         worst = max(worst, *(abs(ours[name] - theirs[name]) for name in ours))
     print(f"{len(real_photos)} photos; scores within {worst:.1e}")
     assert worst < 1e-4
