@@ -108,7 +108,9 @@ dp_status dp_runner_accept(dp_runner *runner, const dp_array *inputs, int count,
     if (count != graph->input_count)
         return dp_fail(err, DP_BAD_ARGUMENT, "the model takes %d input%s, not %d",
                        graph->input_count, graph->input_count == 1 ? "" : "s", count);
-    if (graph->size_step && inputs->rank == 4)
+    /* With other channels it is most likely channels-last, and its size would be misread. */
+    if (graph->size_step && inputs->rank == 4 &&
+        inputs->dims[1] == dp_runner_input(runner, 0).dims[1])
         DP_TRY(dp_runner_resize(runner, inputs->dims[2], inputs->dims[3], err));
     for (int i = 0; i < count; i++)
         DP_TRY(check_shape("input", i, &inputs[i], dp_runner_input(runner, i), err));

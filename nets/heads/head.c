@@ -9,8 +9,8 @@
 /* clang-format off */
 #define HEADS(X)                                                                                   \
     X(dp_anchor_detector)                                                                          \
-    X(dp_frame_tracer) \
-    X(dp_crop_tracer)                                                                               \
+    X(dp_frame_tracer)                                                                             \
+    X(dp_crop_tracer)                                                                              \
     X(dp_deeplabcut_pose)                                                                          \
     X(dp_rtmdet_segmenter)                                                                         \
     X(dp_sigmoid_classifier)                                                                       \

@@ -31,6 +31,17 @@ def test_a_run_that_reads_no_photo_spares_the_earlier_result(cli, demo_model, tm
     assert earlier.read_text() == "{}\n"
 
 
+def test_raw_inputs_that_do_not_suit_are_explained(cli, demo_model, tmp_path):
+    def refusal(*inputs):
+        return cli("run", demo_model, *inputs, "--tensors", "out", status=2, cwd=tmp_path).stderr
+
+    np.save(tmp_path / "last.npy", np.zeros((1, 256, 256, 3), np.float32))
+    assert "shape (1, 256, 256, 3), but the model's is (1, 3, 256, 256)" in refusal("last.npy")
+    np.save(tmp_path / "odd.npy", np.zeros((1, 3, 250, 256), np.float32))
+    assert "multiples of 32" in refusal("odd.npy")
+    assert "takes one photo, not 2" in refusal("a.jpg", "b.jpg")
+
+
 def test_info_checks_a_model(cli, demo_model):
     facts = json.loads(cli("info", demo_model, "--json", "--check").stdout)
     assert (facts["role"], len(facts["classes"]), facts["same_bits"]) == ("segmenter", 6, True)

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import resource
 import struct
 import zlib

@@ -98,6 +98,12 @@ def test_there_is_one_version(cli):
         ("measure crab a.jpg --thr", "could be --threshold or --threads"),
         ("measure crab a.jpg -o --threshold", "-o needs a value"),
         ("measure shrimp a.jpg --threshold -o sizes.XLSX", "name a .csv"),
+        (
+            "measure shrimp belt.MJPEG --threshold",
+            "belt.MJPEG: frames are read from standard input",
+        ),
+        ("run m a.jpg -o found.csv", "a .jsonl file"),
+        ("run m a.jpg --tensors out.npy", "a .safetensors file"),
         ("fit a.csv --colour", "--colour is not an option of fit; see"),
         ("info --json=yes", "--json takes no value"),
     ],

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/cli/camera.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/inputs.h"
 
@@ -24,6 +25,7 @@ bool cli_batch_option(int option, cli_batch *batch)
 
 dp_status cli_batch_list(cli_batch *batch, char **arguments, int count, dp_error *err)
 {
+    DP_TRY(cli_refuse_recordings(arguments, count, err));
     DP_TRY(cli_list_photos(arguments, count, &batch->photos, err));
     for (int i = 0; i < count; i++)
         batch->has_pipe |= cli_is_pipe(arguments[i]);
@@ -145,7 +147,7 @@ static dp_status run_next(cli_batch *batch, dp_worker worker, dp_error *err)
     int first = batch->first, end = first;
     while (end < batch->count && !cli_is_pipe(batch->paths[end]))
         end++;
-    bool streams = end == first && batch->steps->stream;
+    bool streams = end == first;
     end += end == first;
     dp_batch files = {batch->paths + first, end - first, batch, work, deliver, release, 0};
     if (streams)

@@ -32,9 +32,10 @@ typedef struct {
     /* Mixes into the key what else than the photo and the settings its outcome rests on. */
     uint64_t (*key)(const void *verb, int index, uint64_t key);
 
-    /* These may be NULL, or give NULL. */
+    /* These two may be NULL, or give NULL. */
     const char *(*overlay)(const void *verb, int index);
-    const char *(*group)(const void *verb, int index);         /* of photos that stay together */
+    const char *(*group)(const void *verb, int index); /* of photos that stay together */
+
     dp_status (*stream)(void *verb, int index, dp_error *err); /* in place of the others, for "-" */
 } cli_batch_steps;
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "engine/base/fail.h"
+#include "tools/cli/output.h"
 
 static dp_camera *volatile camera; /* for the signal handler */
 
@@ -38,6 +39,17 @@ dp_status cli_camera_follow(const cli_camera *job, int64_t *dropped, dp_error *e
     camera = NULL;
     dp_camera_close(opened);
     return status;
+}
+
+dp_status cli_refuse_recordings(char *const *paths, int count, dp_error *err)
+{
+    for (int i = 0; i < count; i++)
+        if (cli_has_extension(paths[i], ".mjpeg") || cli_has_extension(paths[i], ".mjpg") ||
+            cli_has_extension(paths[i], ".y4m"))
+            return dp_fail(err, DP_BAD_ARGUMENT,
+                           "%s: frames are read from standard input; write `- < FILE` for it",
+                           paths[i]);
+    return DP_OK;
 }
 
 void cli_frame_time(const dp_frame *frame, char text[FRAME_TIME_SIZE])

@@ -18,6 +18,9 @@ typedef struct {
 /* Goes on until the frames end or `take` fails, and counts the stale ones. */
 dp_status cli_camera_follow(const cli_camera *job, int64_t *dropped, dp_error *err);
 
+/* Refuses a recording among the photos: as a file, it would give one frame or none. */
+dp_status cli_refuse_recordings(char *const *paths, int count, dp_error *err);
+
 /* When a frame arrived, as ISO 8601 in UTC, to the millisecond. */
 enum { FRAME_TIME_SIZE = 48 };
 void cli_frame_time(const dp_frame *frame, char text[FRAME_TIME_SIZE]);

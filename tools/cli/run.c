@@ -194,9 +194,11 @@ static dp_status run_photos(request *job, char **paths, int count, dp_error *err
 
 static dp_status load_inputs(request *job, char **paths, int count, dp_error *err)
 {
-    if (count > 1 || cli_has_extension(paths[0], ".npy") ||
-        !dp_model_describe(job->model)->takes_photos)
+    if (cli_has_extension(paths[0], ".npy") || !dp_model_describe(job->model)->takes_photos ||
+        (count > 1 && !cli_is_photo(paths[0])))
         return cli_load_inputs(paths, count, job->runner, &job->inputs, err);
+    if (count > 1)
+        return dp_fail(err, DP_BAD_ARGUMENT, "--tensors takes one photo, not %d", count);
     dp_image photo;
     DP_TRY(cli_load_photo(paths[0], &photo, err));
     job->inputs.count = 1;
@@ -246,6 +248,10 @@ static bool take_option(int option, request *job)
         return !cli_refuse("give one of -o and --tensors, once");
     job->batch.output_path = optarg;
     job->raw = option == 't';
+    if (cli_has_extension(optarg, ".csv") || cli_has_extension(optarg, ".npy") ||
+        cli_has_extension(optarg, ".npz"))
+        return !cli_refuse("%s: this output is %s; name it so", optarg,
+                           job->raw ? "a .safetensors file" : "JSON Lines, a .jsonl file");
     return true;
 }
 

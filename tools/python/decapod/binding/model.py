@@ -198,7 +198,7 @@ class Model:
 def load(
     path: str | os.PathLike[str], threads: int = 0, isa: str = "best", dense: bool = False
 ) -> Model:
-    """Open a model file. With `threads` at 0 it uses every core that the process may.
+    """Open a model file. With `threads` at 0 it takes the fast cores that the process may use.
 
     With `dense`, `detect` computes all of the network, for the same objects.
     """
