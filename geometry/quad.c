@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/exact.h"
+#include "geometry/bilinear.h"
 
 enum { PROBES = 48, MOST_STEPS = 1024 };
 static const double LEAST_CONTRAST = 12;    /* levels */
@@ -58,17 +59,12 @@ bool dp_quad_around(dp_polygon hull, dp_quad *out)
     return hull.count >= 4;
 }
 
-/* Adds a bilinear sample to `colour`; false outside the photo. */
+/* False outside the photo. */
 static bool add_sample(const dp_image *photo, dp_point at, double colour[3])
 {
-    double x = at.x - 0.5, y = at.y - 0.5;
-    if (!(x >= 0 && y >= 0 && x < photo->width - 1 && y < photo->height - 1))
+    if (!(at.x >= 0.5 && at.y >= 0.5 && at.x < photo->width - 0.5 && at.y < photo->height - 0.5))
         return false;
-    const uint8_t *upper = dp_image_at(photo, (int)x, (int)y), *lower = upper + photo->stride;
-    double right = x - (int)x, down = y - (int)y;
-    for (int c = 0; c < 3; c++)
-        colour[c] += (1 - down) * (upper[c] + right * (upper[c + 3] - upper[c])) +
-                     down * (lower[c] + right * (lower[c + 3] - lower[c]));
+    dp_mix_in(colour, 1, photo, at);
     return true;
 }
 

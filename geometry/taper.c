@@ -1,6 +1,7 @@
 #include "geometry/taper.h"
 
 #include "engine/base/exact.h"
+#include "geometry/bilinear.h"
 #include "geometry/plane.h"
 #include "geometry/sections.h"
 
@@ -21,20 +22,6 @@ typedef struct {
     double rgb[3];
 } colour;
 
-/* Adds a share of the colour at a place, which is interpolated between the pixels' centres. */
-static void mix_in(colour *sum, double share, const dp_image *photo, dp_point at)
-{
-    const double x = at.x - 0.5, y = at.y - 0.5, left = floor(x), top = floor(y);
-    for (int corner = 0; corner < 4; corner++) {
-        const int dx = corner % 2, dy = corner / 2;
-        const uint8_t *pixel = dp_image_at(photo, dp_clamp((int)left + dx, 0, photo->width - 1),
-                                           dp_clamp((int)top + dy, 0, photo->height - 1));
-        const double weight = share * (1 - fabs(left + dx - x)) * (1 - fabs(top + dy - y));
-        for (int c = 0; c < 3; c++)
-            sum->rgb[c] += weight * pixel[c];
-    }
-}
-
 static double dot(colour a, colour b)
 {
     return a.rgb[0] * b.rgb[0] + a.rgb[1] * b.rgb[1] + a.rgb[2] * b.rgb[2];
@@ -45,7 +32,7 @@ static colour less_ground(const dp_image *photo, dp_point at, dp_point right)
     colour sum = {{0}};
     for (int i = 0; i < 2; i++)
         for (int side = -1; side <= 1; side += 2)
-            mix_in(&sum, -0.25, photo, dp_advance(at, right, side * (REACH + i)));
+            dp_mix_in(sum.rgb, -0.25, photo, dp_advance(at, right, side * (REACH + i)));
     return sum;
 }
 
@@ -60,7 +47,7 @@ static double width_at(const dp_image *photo, colour contrast, double expected, 
     double width = 0, moment = 0;
     for (int i = -steps; i <= steps; i++) {
         colour here = ground;
-        mix_in(&here, 1, photo, dp_advance(*at, right, i * step));
+        dp_mix_in(here.rgb, 1, photo, dp_advance(*at, right, i * step));
         const double cover = step * dot(here, contrast) / dot(contrast, contrast);
         width += cover;
         moment += cover * i * step;
@@ -81,7 +68,7 @@ typedef struct {
 static bool follow(const dp_image *photo, dp_point at, trail *t)
 {
     colour contrast = less_ground(photo, at, dp_across(t->heading));
-    mix_in(&contrast, 1, photo, at);
+    dp_mix_in(contrast.rgb, 1, photo, at);
     double width = MOST_FIRST_WIDTH;
     for (; t->count < LONGEST && dot(contrast, contrast) > 0; t->count++) {
         width = width_at(photo, contrast, width, dp_across(t->heading), &at);
