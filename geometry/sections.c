@@ -62,15 +62,18 @@ double dp_section_width(const dp_mask *mask, dp_point at, dp_point along)
     return cut(mask, at, along).width;
 }
 
+static section cut_at(const dp_slender *shape, const dp_point *line, int i)
+{
+    dp_point along = dp_minus(line[dp_min(i + 1, LAST)], line[dp_max(i - 1, 0)]);
+    bool near_a_tip = dp_min(i, LAST - i) < LAST / 10;
+    section found = near_a_tip ? (section){0} : cut(&shape->trunk, line[i], along);
+    return found.width == 0 ? cut(&shape->whole, line[i], along) : found;
+}
+
 static void cut_all(const dp_slender *shape, const dp_point *line, section *out)
 {
-    for (int i = 0; i <= LAST; i++) {
-        dp_point along = dp_minus(line[dp_min(i + 1, LAST)], line[dp_max(i - 1, 0)]);
-        bool near_a_tip = dp_min(i, LAST - i) < LAST / 10;
-        out[i] = near_a_tip ? (section){0} : cut(&shape->trunk, line[i], along);
-        if (out[i].width == 0)
-            out[i] = cut(&shape->whole, line[i], along);
-    }
+    for (int i = 0; i <= LAST; i++)
+        out[i] = cut_at(shape, line, i);
 }
 
 static double spacing_of(const dp_point *line)
@@ -228,13 +231,11 @@ static bool doubles_back(const dp_point *line)
  * that a clump of legs has turned leaves by the body's side, and settles there. */
 static double veer(const dp_slender *shape, const dp_point *line, double width)
 {
-    section sections[DP_STATIONS];
-    cut_all(shape, line, sections);
     double spacing = spacing_of(line), most = 0;
     for (int i = 0; i <= LAST; i++) {
         int from_tip = dp_min(i, LAST - i);
         if (from_tip * spacing > width / 4 && from_tip < LAST / 8)
-            most = dp_fmax(most, dp_length(dp_minus(sections[i].middle, line[i])));
+            most = dp_fmax(most, dp_length(dp_minus(cut_at(shape, line, i).middle, line[i])));
     }
     return most / (width + 6);
 }
