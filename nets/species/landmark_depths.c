@@ -20,8 +20,6 @@ dp_status dp_check_depths(const dp_scene *scene, dp_error *err)
     const dp_depth_map *map = scene->shot->depths;
     if (!map)
         return camera ? dp_fail(err, DP_BAD_DATA, "distances in space need a depth map") : DP_OK;
-    dp_stage_begin(scene->trace, "depth map");
-    dp_stage_end(scene->trace, "depth map", map->values, sizeof(float) * map->width * map->height);
     return dp_depth_map_suits(map, photo, err);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/base/fail.h"
+#include "geometry/plane.h"
 #include "nets/runner_state.h"
 #include "nets/species/lone_animal.h"
 #include "regress/text.h"
@@ -109,18 +110,36 @@ static dp_status find_points(const dp_scene *scene, dp_runner *network, dp_box b
     return DP_OK;
 }
 
+static dp_point middle_of(const dp_point *points, int part)
+{
+    const dp_point *pair = &points[DP_PAIRS + 2 * part];
+    return (dp_point){(pair[0].x + pair[1].x) / 2, (pair[0].y + pair[1].y) / 2};
+}
+
 /* A network that is given another photo's depths may follow them off the animal. */
 static void hold_to_outline(dp_animal *shrimp)
 {
     dp_figure *figure = &shrimp->figure;
     int astray = 0;
-    for (const dp_point *p = figure->points + DP_PAIRS; p < figure->points + DP_LANDMARKS; p += 2)
-        astray += !dp_outline_holds(&figure->outline,
-                                    (dp_point){(p[0].x + p[1].x) / 2, (p[0].y + p[1].y) / 2});
+    for (int part = 0; part < DP_PARTS; part++)
+        astray += !dp_outline_holds(&figure->outline, middle_of(figure->points, part));
     if (figure->outline.count && astray > 1)
         dp_doubt(shrimp,
                  "the points lie off the animal, as they do with another photo's depth map");
     dp_outline_free(&figure->outline); /* on an overlay it would hide the segments */
+}
+
+/* However a shrimp curls, its joints and its parts run the same way from one to the next. */
+static bool is_tangled(const dp_point *points)
+{
+    for (int part = 1; part < DP_PARTS; part++) {
+        const dp_point *joint = &points[DP_JOINTS + part];
+        dp_point along = dp_minus(joint[0], joint[-1]);
+        dp_point on = dp_minus(middle_of(points, part), middle_of(points, part - 1));
+        if (dp_dot(along, dp_minus(joint[1], joint[0])) < 0 || dp_dot(along, on) < 0)
+            return true;
+    }
+    return false;
 }
 
 static double *variable_of(int span, const dp_figure *figure, double *values)
@@ -183,6 +202,8 @@ static dp_status find(const dp_scene *scene, dp_animals *out, dp_error *err)
     DP_TRY(choose_network(scene, shrimp, &network, err));
     DP_TRY(find_points(scene, network, box, shrimp, err));
     hold_to_outline(shrimp);
+    if (is_tangled(shrimp->figure.points))
+        dp_doubt(shrimp, "the points are out of order");
     if (scene->shot->depths && !isnan(shrimp->figure.points[DP_JOINTS].x))
         size_in_space(scene, shrimp);
     return DP_OK;

@@ -140,9 +140,10 @@ def test_bad_depth_maps_get_a_row_and_the_rest_goes_on(few):
         assert cause in row["reason"]
 
 
-def test_another_photos_depth_map_is_noticed(scenes, tmp_path):
+@pytest.mark.parametrize("shift", [2, 4])
+def test_another_photos_depth_map_is_noticed(shift, scenes, tmp_path):
     maps = sorted(scenes.depth.iterdir())
-    for path, other in zip(maps, maps[2:] + maps[:2], strict=True):
+    for path, other in zip(maps, maps[shift:] + maps[:shift], strict=True):
         shutil.copy(other, tmp_path / path.name)
     rows = scenes.measure("--depth", tmp_path)
     assert sum(row["status"] == "check" for row in rows) >= 30  # some animals lie alike
