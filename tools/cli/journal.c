@@ -8,9 +8,10 @@
 
 #include "engine/base/fail.h"
 #include "engine/base/hash.h"
+#include "engine/base/parsing.h"
 
 static const char FORMAT[] = "decapod resume";
-enum { VERSION = 1 };
+enum { VERSION = 1, LONGEST_HEADER = 1 << 15, MOST_OUTCOME_VALUES = 4000000 };
 enum { DIGITS = 16, KEY_AT = 2, CHECKSUM_AT = KEY_AT + DIGITS + 3 };
 enum { OUTCOME_AT = CHECKSUM_AT + DIGITS + 2, ENDING = 2 };
 
@@ -75,26 +76,31 @@ static void note_place(cli_journal *journal, char *line, size_t length, off_t st
                         json_pack("[II]", (json_int_t)start + OUTCOME_AT, (json_int_t)size));
 }
 
-/* `*end` is where the last whole line ends; 0 after a failure. */
-static dp_status read_lines(cli_journal *journal, json_t *settings, off_t *end, dp_error *err)
+/* `*end` is where it ends; 0 if it is torn, and after a failure. */
+static dp_status read_header(FILE *from, json_t *settings, off_t *end, dp_error *err)
+{
+    char line[LONGEST_HEADER];
+    if (!fgets(line, sizeof line, from) || feof(from))
+        return DP_OK;
+    json_t *header;
+    DP_TRY(dp_json_parse(line, strlen(line), LONGEST_HEADER, "it is damaged", &header, err));
+    dp_status status = check_header(header, settings, err);
+    json_decref(header);
+    *end = status == DP_OK ? ftello(from) : 0;
+    return status;
+}
+
+/* Returns where the last whole line ends. */
+static off_t note_places(cli_journal *journal, off_t end)
 {
     char *line = NULL;
     size_t room;
-    dp_status status = DP_OK;
-    for (ssize_t length; status == DP_OK &&
-                         (length = getline(&line, &room, journal->file.stream)) > 0 &&
-                         line[length - 1] == '\n';) {
-        if (*end) {
-            note_place(journal, line, (size_t)length, *end);
-        } else {
-            json_t *header = json_loads(line, 0, NULL);
-            status = check_header(header, settings, err);
-            json_decref(header);
-        }
-        *end += status == DP_OK ? length : 0;
-    }
+    for (ssize_t length;
+         (length = getline(&line, &room, journal->file.stream)) > 0 && line[length - 1] == '\n';
+         end += length)
+        note_place(journal, line, (size_t)length, end);
     free(line);
-    return status;
+    return end;
 }
 
 static dp_status write_header(cli_journal *journal, json_t *settings, dp_error *err)
@@ -117,12 +123,14 @@ dp_status cli_journal_open(cli_journal *journal, const char *path, json_t *setti
     if (!journal->file.stream)
         return DP_OK;
     off_t end = 0;
-    if (read_lines(journal, settings, &end, err) != DP_OK && resume) {
+    if (read_header(journal->file.stream, settings, &end, err) != DP_OK && resume) {
         journal->has_outcomes = true;
         dp_error cause = *err;
         return dp_fail(err, DP_BAD_ARGUMENT, "%s: %s; leave out --resume to start again",
                        journal->file.partial, cause.message);
     }
+    if (end)
+        end = note_places(journal, end);
     DP_TRY(cli_output_cut(&journal->file, end, err));
     return end ? DP_OK : write_header(journal, settings, err);
 }
@@ -144,7 +152,7 @@ json_t *cli_journal_recall(const cli_journal *journal, uint64_t key)
         return NULL;
     char *text = malloc((size_t)size);
     if (text && pread(fileno(journal->file.stream), text, (size_t)size, (off_t)start) == size)
-        outcome = json_loadb(text, (size_t)size, 0, NULL);
+        dp_json_parse(text, (size_t)size, MOST_OUTCOME_VALUES, "", &outcome, NULL);
     free(text);
     return outcome;
 }
