@@ -5,6 +5,7 @@
 
 #include "engine/base/fail.h"
 #include "regress/notes.h"
+#include "regress/slips.h"
 #include "regress/text.h"
 
 typedef enum { NO_ANIMAL, DOUBTFUL, ASIDE, UNMATCHED, INCOMPLETE, COMBINED, USABLE } row_fate;
@@ -112,6 +113,26 @@ void dp_usable_clear(dp_usable *usable)
     free(usable->values);
 }
 
+/* They are named where the target was typed. */
+static dp_status drop_slips(const dp_sheets *sheets, dp_column truths, const char *target,
+                            const dp_listener *listener, dp_samples *samples, dp_error *err)
+{
+    const dp_sample *end = samples->items + samples->count;
+    DP_TRY(dp_samples_drop_slips(samples, err));
+    bool in_sheet = truths.in_truth >= 0;
+    const dp_table *typed = in_sheet ? &sheets->truth : &sheets->table;
+    dp_tally slips = {0};
+    for (const dp_sample *s = samples->items + samples->count; s < end; s++)
+        dp_tally_row(&slips, typed, in_sheet ? sheets->matches[s->row] : s->row);
+    char cause[192];
+    snprintf(
+        cause, sizeof cause,
+        "left out, with a %.80s that is far from what its size suggests; look for a typing error",
+        target);
+    dp_tally_note(&slips, listener, typed->name, "row", cause);
+    return DP_OK;
+}
+
 dp_status dp_gather(const dp_sheets *sheets, const dp_columns *columns, const dp_usable *usable,
                     int target, const dp_listener *listener, dp_samples *out, dp_error *err)
 {
@@ -137,11 +158,11 @@ dp_status dp_gather(const dp_sheets *sheets, const dp_columns *columns, const dp
         else
             out->items[out->count++] = sample;
     }
+    const char *name = truths.in_truth >= 0 ? dp_table_heading(&sheets->truth, truths.in_truth)
+                                            : dp_table_heading(&sheets->table, truths.in_table);
     char cause[128];
-    snprintf(cause, sizeof cause, "left out, with no %s",
-             truths.in_truth >= 0 ? dp_table_heading(&sheets->truth, truths.in_truth)
-                                  : dp_table_heading(&sheets->table, truths.in_table));
+    snprintf(cause, sizeof cause, "left out, with no %s", name);
     dp_tally_note(&unknown, listener, sheets->table.name, "row", cause);
     dp_samples_identify(out);
-    return DP_OK;
+    return drop_slips(sheets, truths, name, listener, out, err);
 }

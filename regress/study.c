@@ -20,8 +20,8 @@ static const double LEAST_SKILL = 0.1;
 static dp_status check_samples(const dp_samples *samples, dp_error *err)
 {
     if (samples->count < DP_LEAST_ROWS)
-        return dp_fail(err, DP_BAD_DATA, "%d usable rows, and a fit needs at least %d",
-                       samples->count, DP_LEAST_ROWS);
+        return dp_fail(err, DP_BAD_DATA, "%d usable row%s, and a fit needs at least %d",
+                       samples->count, samples->count == 1 ? "" : "s", DP_LEAST_ROWS);
     bool varies = false;
     for (int i = 1; i < samples->count; i++)
         varies = varies || samples->items[i].target != samples->items[0].target;

@@ -93,7 +93,7 @@ def test_a_huge_or_missing_table(tmp_path, refusal):
     ],
 )
 def test_impossible_requests(options, cause, table, refusal):
-    assert cause in refusal(table(CLEAN + "c,1000.0,0\n"), *options)
+    assert cause in refusal(table(CLEAN + "c,1000.0,-1\n"), *options)
 
 
 def test_an_output_never_replaces_an_input(table, fit, cli):

@@ -86,11 +86,51 @@ def test_a_large_table_is_scored_and_fitted_in_full(table, fit):
     assert np.mean(neighbours["weights"]) == pytest.approx(columns["weight"].mean(), rel=0.03)
 
 
-def test_a_slipped_decimal_point_is_named(table, fit):
+def test_a_row_far_from_the_fit_is_kept_and_named(table, fit):
     columns = grown(60, 0, proportional=True)
     assert "typing error" not in fit(table(columns)).notes
-    columns["weight"][10] *= 10
-    assert "look for a typing error: line 12\n" in fit(table(columns)).notes
+    columns["weight"][10] *= 2.5
+    fitted = fit(table(columns))
+    assert "kept but far from the fit; look for a typing error: line 12\n" in fitted.notes
+    assert fitted.error()["rows"] == 60
+
+
+@pytest.mark.parametrize("factor", [10, 0.1, 1000, 0])
+def test_slips_are_named_and_count_as_empty_cells(factor, table, fit):
+    columns = grown(40, 0, proportional=True)
+    photos = {"image": [f"{i}.jpg" for i in range(40)]}
+    sizes = table(photos | {"length": columns["length"]})
+
+    def fitted_with(cells):
+        weights = [cells.get(i, weight) for i, weight in enumerate(columns["weight"])]
+        sheet = {"image": photos["image"][::-1], "weight": weights[::-1]}
+        return fit(sizes, "--truth", table(sheet, "sheet.csv"))
+
+    slips = {i: factor * columns["weight"][i] for i in (4, 10)}
+    fitted = fitted_with(slips)
+    assert fitted.stored == fitted_with(dict.fromkeys(slips, "")).stored
+    (note,) = (line for line in fitted.notes.splitlines() if "sheet.csv: 2 rows left out" in line)
+    assert "4.jpg (line 37)" in note and "10.jpg (line 31)" in note
+
+
+SOUND = {
+    "one juvenile": lambda x, noise: (x := np.r_[1, 9 + x[1:] / 10], x**3 * np.exp(0.1 * noise)),
+    "wide scatter": lambda x, noise: (x, x**3 * np.exp(0.7 * noise)),
+    "a line down to zero": lambda x, noise: (x, abs(x - 5 + 0.1 * noise)),
+    "a line through zero": lambda x, noise: (x, x - 5.3 + 0.1 * noise),
+    "a coarse balance": lambda x, noise: (x, np.round(0.004 * x**3 * np.exp(0.1 * noise))),
+    "two species": lambda x, noise: (x, x**3 * np.where(np.arange(len(x)) % 3, 1, 8)),
+    "exponential": lambda x, noise: (x, np.exp(x / 2 + 0.05 * noise)),
+}
+
+
+@pytest.mark.parametrize("kind", SOUND)
+def test_sound_rows_are_never_taken_for_slips(kind, table, fit):
+    for seed, count in enumerate([12, 30, 100, 600] * 3):
+        random = np.random.default_rng(seed)
+        length, weight = SOUND[kind](random.uniform(5, 15, count), random.normal(size=count))
+        fitted = fit(table({"length": length, "weight": weight}), "--method", "linear")
+        assert len(fitted.held_out) == count, fitted.notes
 
 
 def test_a_copy_of_the_target_is_no_feature(table, fit):
