@@ -16,7 +16,7 @@ dp_status dp_name_list_split(const char *list, int most, dp_name_list *out, dp_e
         name += strspn(name, " ");
         for (size_t length = strlen(name); length && name[length - 1] == ' ';)
             name[--length] = '\0';
-        if (!*name || dp_name_among(name, out->names))
+        if (!*name || dp_heading_among(name, out->names))
             return dp_fail(err, DP_BAD_ARGUMENT, "a name in '%s' is empty or repeated", list);
         if (out->count == most)
             return dp_fail(err, DP_BAD_ARGUMENT, "more than %d names in '%s'", most, list);
@@ -157,7 +157,7 @@ static dp_status add_defaults(const dp_sheets *sheets, const dp_name_list *targe
         const char *name = dp_table_heading(table, column);
         if (column < 0 || is_taken(out, column) || says_nothing_of_size(table, name))
             continue;
-        if (!measured && dp_name_among(name, targets->names))
+        if (!measured && dp_heading_among(name, targets->names))
             continue; /* a copy of the sheet's own column */
         column_type type = type_of(sheets, column, animals);
         if (type == NUMERIC)

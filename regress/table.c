@@ -28,7 +28,7 @@ static int header_score(const dp_cells *cells, int row, const char *const *expec
     for (int column = 0; column < cells->rows[row].count; column++) {
         const char *text = dp_cells_at(cells, row, column);
         names += *text && !dp_spell(text).is_number;
-        any_expected = any_expected || dp_name_among(text, expected);
+        any_expected = any_expected || dp_heading_among(text, expected);
     }
     return names + (any_expected ? DP_MAX_COLUMNS : 0);
 }
@@ -156,7 +156,7 @@ void dp_table_clear(dp_table *table)
 int dp_table_find(const dp_table *table, const char *name)
 {
     for (int column = 0; column < table->columns; column++)
-        if (dp_same_name(name, dp_table_heading(table, column)))
+        if (dp_same_heading(name, dp_table_heading(table, column)))
             return column;
     return -1;
 }

@@ -45,6 +45,31 @@ bool dp_name_among(const char *name, const char *const *names)
     return *names != NULL;
 }
 
+static const char *word_at(const char *text)
+{
+    return text + strspn(text, " _()[]");
+}
+
+bool dp_same_heading(const char *a, const char *b)
+{
+    for (; *a && *b; a++, b++) {
+        if (word_at(a) > a && word_at(b) > b) {
+            a = word_at(a);
+            b = word_at(b);
+        }
+        if (!*a || dp_name_letter(*a) != dp_name_letter(*b))
+            break;
+    }
+    return !*word_at(a) && !*word_at(b);
+}
+
+bool dp_heading_among(const char *heading, const char *const *names)
+{
+    while (*names && !dp_same_heading(heading, *names))
+        names++;
+    return *names != NULL;
+}
+
 bool dp_names_a_summary(const char *text)
 {
     static const char *const summaries[] = {"total", "totals",  "subtotal", "grand total", "sum",

@@ -16,6 +16,10 @@ bool dp_name_ends_with(const char *name, const char *end);
 /* `names` ends with NULL. */
 bool dp_name_among(const char *name, const char *const *names);
 
+/* As names, but people also head a column "Weight (g)" where a program says weight_g. */
+bool dp_same_heading(const char *a, const char *b);
+bool dp_heading_among(const char *heading, const char *const *names);
+
 /* Whether a row that starts with this is a total or a mean of the others. */
 bool dp_names_a_summary(const char *text);
 
