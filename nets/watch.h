@@ -114,8 +114,9 @@ typedef struct {
 dp_status dp_logbook_tanks(dp_logbook *book, void (*show)(void *user, const dp_tank_status *tank),
                            void *user, dp_error *err);
 
-/* An SVG picture of each tank's last `hours`. The caller checks the stream. */
-dp_status dp_timeline_write(dp_logbook *book, int hours, FILE *to, dp_error *err);
+/* An SVG picture of each tank's last `hours`. With `apart` the key and each tank are pictures of
+ * their own, for a page that may be printed. The caller checks the stream. */
+dp_status dp_timeline_write(dp_logbook *book, int hours, bool apart, FILE *to, dp_error *err);
 
 /* The watcher. A call fails only if the logbook does: a bad frame is an outcome. */
 

@@ -29,10 +29,22 @@ typedef struct {
     dp_logbook *book;
     FILE *to;
     int64_t longest;
+    bool apart;
     int count;
     int64_t first, last; /* of the tank in hand, in its own time */
     column columns[COLUMNS + 1];
 } drawing;
+
+/* The part of the whole drawing from `top` down. */
+static void begin_picture(FILE *to, int top, int height)
+{
+    int width = COLUMNS + 2 * LEFT;
+    fprintf(to,
+            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 %d %d %d' "
+            "font-size='12' font-family='sans-serif'>\n<rect y='%d' width='100%%' height='100%%' "
+            "fill='white'/>\n",
+            width, height, top, width, height, top);
+}
 
 static void write_swatch(FILE *to, int x, int y, int width, dp_tank_state state)
 {
@@ -129,6 +141,10 @@ static void write_tank(void *user, const dp_tank_status *tank)
 {
     drawing *d = user;
     int y = TOP + PANEL * d->count++, bottom = y + 6 + BAND + PLOT;
+    if (d->apart) {
+        fputs("</svg>\n", d->to);
+        begin_picture(d->to, y - BAND, PANEL);
+    }
     fprintf(d->to, "<text x='%d' y='%d'><tspan font-weight='bold'>", LEFT, y);
     dp_markup_write(d->to, tank->name);
     fputs("</tspan>", d->to);
@@ -156,14 +172,8 @@ static void write_tank(void *user, const dp_tank_status *tank)
     write_axis(d, bottom, recalled.clock.last - recalled.clock.leap);
 }
 
-static void write_key(FILE *to, int tanks)
+static void write_key(FILE *to)
 {
-    int width = COLUMNS + 2 * LEFT, height = TOP + PANEL * tanks;
-    fprintf(to,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' "
-            "font-size='12' font-family='sans-serif'>\n<rect width='100%%' height='100%%' "
-            "fill='white'/>\n",
-            width, height, width, height);
     for (dp_tank_state state = 0; state < DP_TANK_STATE_COUNT; state++) {
         int x = LEFT + 150 * (int)state;
         write_swatch(to, x, 8, BAND, state);
@@ -177,16 +187,18 @@ static void write_key(FILE *to, int tanks)
             LEFT, STRESS_INK, HIP_INK);
 }
 
-dp_status dp_timeline_write(dp_logbook *book, int hours, FILE *to, dp_error *err)
+dp_status dp_timeline_write(dp_logbook *book, int hours, bool apart, FILE *to, dp_error *err)
 {
     if (hours < 1)
         return dp_fail(err, DP_BAD_ARGUMENT, "a timeline takes at least an hour");
     drawing *d = malloc(sizeof *d);
     if (!d)
         return dp_out_of_memory(err);
-    *d = (drawing){book, to, .longest = hours * DP_HOUR};
+    *d = (drawing){book, to, .longest = hours * DP_HOUR, apart};
     dp_sql(book, "BEGIN", NULL); /* one moment's view, while a watcher writes on */
-    write_key(to, (int)dp_sql(book, "SELECT count(*) FROM tanks", NULL));
+    int tanks = (int)dp_sql(book, "SELECT count(*) FROM tanks", NULL);
+    begin_picture(to, 0, apart ? TOP - BAND : TOP + PANEL * tanks);
+    write_key(to);
     dp_status status = dp_logbook_tanks(book, write_tank, d, err);
     fputs("</svg>\n", to);
     free(d);

@@ -163,6 +163,25 @@ def test_sorting_searching_and_enlarging(browser, batch):
     assert browser.complaints() == []
 
 
+def test_a_wide_table_is_printed_whole(browser, build, cli, demo_model, tmp_path):
+    subprocess.run([build / "render", "morph", tmp_path, "2", "3"], check=True)
+    options = ["--model", demo_model.parent / "rendered-morph", "--depth", "depth"]
+    cli("measure", "morph", "images", *options, "--report", "r.html", cwd=tmp_path)
+    browser.open(tmp_path / "r.html")
+    seen = f"[...{LAST}.querySelectorAll('table')].filter(table => table.offsetWidth)"
+    cells = f"""{seen}.flatMap(table => [...table.rows[0].cells].map(
+        th => [...table.rows].map(row => row.cells[th.cellIndex].textContent).join()))"""
+    on_screen = browser.run(cells)
+    browser.resize(720)  # A4 within its margins
+    browser.call("Emulation.setEmulatedMedia", media="print")
+    browser.run("dispatchEvent(new Event('beforeprint'))")
+    on_paper, edges = browser.run(cells), browser.run(f"{seen}.map(table => table.offsetWidth)")
+    browser.run("dispatchEvent(new Event('afterprint'))")
+    browser.call("Emulation.setEmulatedMedia", media="")
+    assert set(on_paper) == set(on_screen) and len(edges) > 1 and max(edges) <= 720
+    assert browser.run(cells) == on_screen
+
+
 def test_ten_thousand_animals(browser, cli, page, tray, tmp_path):
     for i in range(100):
         tray(tmp_path / "photos" / f"{i}.jpg", 10, 10, i, cut=True)

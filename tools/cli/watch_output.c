@@ -67,8 +67,8 @@ dp_status cli_save_views(const cli_watching *job, dp_error *err)
     cli_output file;
     if (job->timeline_path) {
         DP_TRY(cli_output_open(job->timeline_path, &file, err));
-        DP_TRY(
-            cli_output_finish(&file, dp_timeline_write(book, job->hours, file.stream, err), err));
+        DP_TRY(cli_output_finish(
+            &file, dp_timeline_write(book, job->hours, false, file.stream, err), err));
     }
     if (!job->report_path)
         return DP_OK;

@@ -3,6 +3,7 @@
 
 const SEARCHED_FROM = 25; // rows
 const PAGE = 200;
+const PRINTED = 18; // columns across a sheet of paper
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 function make(tag, properties, ...children) {
@@ -73,6 +74,21 @@ function enliven(grid) {
   show(PAGE);
 }
 
+// A table too wide for paper is printed in bands of columns, each with those that name a row.
+function bandsOf(table) {
+  const headings = [...table.tHead.rows[0].cells];
+  if (headings.length <= PRINTED) return [];
+  const naming = headings.filter((cell) => ["Photo", "No.", "Animal"].includes(cell.textContent));
+  const bands = [headings.splice(0, PRINTED - 3)];
+  while (headings.length) bands.push([...naming, ...headings.splice(0, PRINTED - 3 - naming.length)]);
+  return bands.map((band) => {
+    const copy = (row) =>
+      make("tr", { className: row.className }, ...band.map((h) => row.cells[h.cellIndex].cloneNode(true)));
+    const parts = [...table.children].map((part) => make(part.tagName, {}, ...[...part.rows].map(copy)));
+    return make("table", { className: "band", style: `--columns: ${band.length}` }, ...parts);
+  });
+}
+
 const viewer = make("dialog", { onclick: () => viewer.close() });
 
 function enlarge(picture) {
@@ -97,3 +113,7 @@ function enlarge(picture) {
 document.body.append(viewer);
 document.addEventListener("click", ({ target }) => target.matches("td img") && enlarge(target));
 document.querySelectorAll(".grid").forEach(enliven);
+addEventListener("beforeprint", () => {
+  document.querySelectorAll("table").forEach((table) => table.before(...bandsOf(table)));
+});
+addEventListener("afterprint", () => document.querySelectorAll(".band").forEach((band) => band.remove()));

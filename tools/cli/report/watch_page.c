@@ -119,7 +119,7 @@ dp_status cli_watch_page(dp_logbook *book, const char *database, int hours, FILE
     fputs("<figure class='card drawing'><h3>Timelines</h3>", to);
     cli_element(to, "p class=aside", "Up to %d hour%s of each tank.", hours, cli_plural(hours));
     fputs("<div class=scroller>", to);
-    DP_TRY(dp_timeline_write(book, hours, to, err));
+    DP_TRY(dp_timeline_write(book, hours, true, to, err));
     fputs("</div></figure>\n", to);
     DP_TRY(write_events(book, to, err));
     cli_page_end(to);
