@@ -145,13 +145,28 @@ static dp_status apply_scale(const dp_species *species, const dp_scale *scale, d
     return DP_OK;
 }
 
+static dp_provenance provenance_of(const dp_scene *scene)
+{
+    return (dp_provenance){scene->photo->width, scene->photo->height, scene->scale->mm_per_px,
+                           scene->layout->method};
+}
+
+static void doubt_resized(const dp_scene *scene, dp_animal *animal)
+{
+    dp_provenance source = provenance_of(scene), usual = source;
+    usual.image_width = scene->shot->usual_width;
+    usual.image_height = scene->shot->usual_height;
+    if (!scene->scale->has_plate && dp_seems_resized(&usual, &source))
+        dp_doubt(animal, "resized? most photos with this scale are %dx%d", usual.image_width,
+                 usual.image_height);
+}
+
 /* Fits read the features as a table prints them, so `predict` gives the same grams later. */
 static dp_status apply_fits(const dp_measurer *measurer, const dp_scene *scene, dp_animal *animal,
                             dp_error *err)
 {
     const dp_row_plan *rows = &measurer->rows;
-    dp_provenance source = {scene->photo->width, scene->photo->height, scene->scale->mm_per_px,
-                            rows->layout.method};
+    dp_provenance source = provenance_of(scene);
     double *next = animal->values + rows->layout.first_estimate, features[DP_MAX_COLUMNS];
     for (int i = 0; i < measurer->options.fit_count; i++) {
         const dp_fit *fit = measurer->options.fits[i];
@@ -197,6 +212,7 @@ static dp_status measure_animal(const dp_measurer *measurer, const dp_scene *sce
     DP_TRY(status);
 
     if (scene->scale->mm_per_px) {
+        doubt_resized(scene, animal);
         dp_stage_begin(trace, "millimetres");
         status = apply_scale(species, scene->scale, animal, err);
         end_with_values(trace, "millimetres", layout, animal, species->quantity_count,

@@ -78,6 +78,7 @@ typedef struct {
     const char *name;           /* its path; may be NULL */
     const dp_depth_map *depths; /* these two are for morph, and may be NULL */
     const dp_entry *entry;
+    int usual_width, usual_height; /* of the photos that share its scale; 0 if not known */
 } dp_shot;
 
 /* The names that `species` may hold; NULL past the last. */

@@ -109,15 +109,33 @@ bool dp_is_own_size(const char *feature, const char *target)
     return same == stem && dp_name_among(target + stem, units);
 }
 
+typedef struct {
+    double longer, shorter;
+} sides;
+
+/* A quarter turn changes nothing. */
+static sides sides_of(const dp_provenance *photo)
+{
+    return (sides){dp_max(photo->image_width, photo->image_height),
+                   dp_min(photo->image_width, photo->image_height)};
+}
+
+bool dp_seems_resized(const dp_provenance *usual, const dp_provenance *found)
+{
+    sides a = sides_of(usual), b = sides_of(found);
+    bool one_scale = fabs(found->mm_per_px - usual->mm_per_px) < SCALE_SLACK * usual->mm_per_px;
+    return one_scale && a.shorter > 0 && b.shorter > 0 &&
+           fabs(a.longer - b.longer) > a.longer / 100 &&
+           fabs(a.longer * b.shorter - b.longer * a.shorter) <= fmax(a.longer, b.longer);
+}
+
 dp_status dp_same_pixels(const dp_provenance *expected, const dp_provenance *found, dp_error *err)
 {
-    int width = found->image_width, height = found->image_height;
-    int wanted_width = expected->image_width, wanted_height = expected->image_height;
-    bool known = width && height && wanted_width && wanted_height;
-    if (known && (dp_max(width, height) != dp_max(wanted_width, wanted_height) ||
-                  dp_min(width, height) != dp_min(wanted_width, wanted_height)))
+    sides a = sides_of(expected), b = sides_of(found);
+    if (a.shorter > 0 && b.shorter > 0 && (a.longer != b.longer || a.shorter != b.shorter))
         return dp_fail(err, DP_BAD_DATA, "the fit is on pixels of %dx%d photos, not of %dx%d",
-                       wanted_width, wanted_height, width, height);
+                       expected->image_width, expected->image_height, found->image_width,
+                       found->image_height);
     double scale = found->mm_per_px, wanted = expected->mm_per_px;
     if (scale > 0 && wanted > 0 && fabs(scale - wanted) > SCALE_SLACK * wanted)
         return dp_fail(err, DP_BAD_DATA, "the fit is on pixels of %s mm, not of %s mm",
@@ -204,6 +222,8 @@ dp_status dp_fit_apply(const dp_fit *fit, int target, const char *kind, const do
     const char *method = provenance ? provenance->method : NULL;
     if (method && *method && fit->method && !dp_same_name(method, fit->method))
         doubt(out, "the fit was made with another method (", fit->method, ")");
+    if (provenance && dp_seems_resized(&fit->seen, provenance))
+        doubt(out, "resized? the fit's photos had this scale at another size", "", "");
     if (fit->kind_column && kind && *kind && !model->kind)
         doubt(out, "pooled model: too few ", kind, " animals were fitted");
     set_estimate(model, fit->targets[target].name, features, out);

@@ -2,6 +2,7 @@
 #ifndef DP_FIT_H
 #define DP_FIT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "engine/base/status.h"
@@ -14,6 +15,10 @@ typedef struct {
     double mm_per_px;
     const char *method; /* "threshold", or a model's hash */
 } dp_provenance;
+
+/* Whether a photo has the usual one's shape and scale, but another size. A copy that a phone has
+ * shrunk to send it does, and then that scale is wrong. */
+bool dp_seems_resized(const dp_provenance *usual, const dp_provenance *found);
 
 typedef struct {
     double value;     /* NaN where a feature that it needs is unknown */

@@ -137,7 +137,7 @@ def test_photos_may_come_go_and_change(cli, desk, kill):
     Path("seen/03.overlay.jpg").unlink()
     draw(Path("photos/05.png"), 18)
     draw(Path("photos/00.jpg"), 17)
-    draw(Path("photos/0/06.png"), 19)  # which takes the name of the other 06's overlay
+    draw(Path("photos/06.jpg"), 19)  # which takes the name of the other 06's overlay
     assert done_before(cli(*command, "--resume")) == 4
     resumed = take(*WRITTEN)
     cli(*command)
@@ -176,6 +176,11 @@ def test_other_settings_are_refused_and_nothing_is_lost(cli, desk, kill, demo_mo
     journal = Path("rows.csv.resume")
     journal.write_bytes(left[journal].replace(b'"version":1', b'"version":2'))
     assert "version" in refusal(*command)
+    journal.write_text("[" * 65 + "\n")
+    assert "limit of 64 levels" in refusal(*command)
+    journal.write_bytes(b"")
+    os.truncate(journal, 1 << 40)  # one line, which no memory could hold
+    assert "rows.csv.resume: it is damaged" in refusal(*command)
     journal.write_bytes(left[journal])
     assert {path: path.read_bytes() for path in Path().glob("rows*")} == left
     assert done_before(cli(*command, "--resume", "--dense", "--isa", "portable", status=1)) == 3

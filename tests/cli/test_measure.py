@@ -70,6 +70,20 @@ def test_a_fit_knows_what_it_was_made_for(measure, photo, fit, tmp_path):
     assert float(row["weight_g_fit"]) > 0
 
 
+def test_a_shrunken_copy_does_not_pass_for_a_smaller_animal(cli, measure, photo, tmp_path):
+    whole = Image.open(photo)
+    half = whole.reduce(2)
+    cropped = whole.crop((0, 0, whole.width - 20, whole.height))
+    for name, image in enumerate([half, whole, whole.rotate(90, expand=True), cropped]):
+        image.save(tmp_path / f"{name}.png", compress_level=1)
+    found = rows(measure(tmp_path, "--threshold", "--scale", 0.25).stdout)
+    usual = f"resized? most photos with this scale are {whole.width}x{whole.height}"
+    assert [row["reason"] for row in found] == [usual, "", "", ""]
+    assert "resized" not in measure(tmp_path, "--threshold").stdout  # pixels are still right
+    parts = (measure(tmp_path, "--threshold", "--scale", 0.25, "--shard", f"{i}/4") for i in "1234")
+    assert sorted((row for part in parts for row in rows(part.stdout)), key=str) == found
+
+
 def test_columns_and_scale(measure, photo):
     assert measure(photo).stdout.splitlines()[0] == HEADER
     (row,) = rows(measure(photo, "--scale", "0.25").stdout)
@@ -174,7 +188,7 @@ def test_overlays_keep_apart_and_are_not_measured_again(measure, photo, tmp_path
     for _ in range(2):
         assert len(rows(measure(tmp_path, "--overlay", tmp_path / "seen" / "today").stdout)) == 2
     overlays = sorted((tmp_path / "seen" / "today").iterdir())
-    assert [path.name for path in overlays] == ["a-2.overlay.jpg", "a.overlay.jpg"]
+    assert [path.name for path in overlays] == ["one-a.overlay.jpg", "two-a.overlay.jpg"]
     red, green, _ = np.moveaxis(np.asarray(Image.open(overlays[0]), int), 2, 0)
     assert np.count_nonzero(green > red + 80) > 1000
 

@@ -50,6 +50,20 @@ def test_millimetres_are_preferred_and_travel_between_cameras(measured, table, f
     assert fit(table(retyped | {"weight": weights})).stored == fitted.stored
     other = columns | {"image_width": [4000] * 30, "mm_per_px": [0.05] * 30}
     assert {row["status"] for row in predict(fitted, table(other))} == {"ok"}
+    shrunk = predict(
+        fitted, table(columns | {"image_width": [400] * 30, "image_height": [300] * 30})
+    )
+    assert all(row["status"] == "check" and "resized?" in row["reason"] for row in shrunk)
+
+
+@pytest.mark.parametrize("heading", ["Weight (g)", "weight(g)", "WEIGHT [G]", "weight  g"])
+def test_a_unit_may_stand_in_brackets(heading, measured, table, fit):
+    columns, weights = measured(20)
+    both = {"image": columns["image"], "length": columns["length_px"], "weight_gain": range(20)}
+    expected = fit(table(both | {"weight_g": weights}), target="weight_g").stored
+    headed = table(both | {heading: weights})
+    assert fit(headed, target="weight_g").stored == expected
+    assert fit(headed, "--truth", headed, target="weight_g").stored == expected
 
 
 def test_a_fit_on_pixels_refuses_other_photos(measured, table, fit, predict, cli, refusal):

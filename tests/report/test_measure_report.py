@@ -58,6 +58,21 @@ def test_the_grades_and_the_histogram_are_numpys(batch, report):
     assert round(heights.sum()) == len(weights) and len(heights) >= 5
 
 
+def test_each_folder_has_its_own_figures(batch, report):
+    shown = {row["Folder"]: row for row in report.rows("Each folder")}
+    assert set(shown) == {"<", "(no subfolder)"}
+    for name, row in shown.items():
+        inside = [r for r in batch.rows if r["image"].startswith("photos/</") == (name == "<")]
+        weights = np.array([float(r["weight_g_fit"]) for r in inside if r["status"] == "ok"])
+        counts = [len(weights), len(inside) - len(weights)]
+        figures = weights.mean(), weights.std(ddof=1), np.median(weights), weights.sum()
+        cells = list(row.values())[1:]
+        assert [int(cell) for cell in cells[:2]] == counts
+        assert all(map(shows, cells[2:6], figures)), row
+        grades = np.bincount(np.digitize(weights, [34, 36]), minlength=3)
+        assert [int(cell) for cell in cells[6:]] == list(grades)
+
+
 def test_every_row_is_there_and_the_doubtful_come_first(batch, report):
     order = ["check", "error", "empty", "ok"]
     assert {row["status"] for row in batch.rows} == set(order)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/base/hash.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/json_lines.h"
 #include "tools/cli/measure_job.h"
@@ -63,6 +64,7 @@ static dp_status write_rows(void *verb, int index, json_t *outcome, dp_error *er
 static uint64_t key_of(const void *verb, int index, uint64_t key)
 {
     const cli_measure_job *job = verb;
+    key = dp_hash((int[]){job->usual.width, job->usual.height}, 2 * sizeof(int), key);
     return cli_morph_key(&job->setup.morph, index, job->batch.photos.paths[index], key);
 }
 
@@ -96,15 +98,22 @@ static dp_status open_inputs(cli_measure_job *job, char **arguments, int count, 
     if (job->latest && !batch->has_pipe)
         return dp_fail(err, DP_BAD_ARGUMENT, "--latest is for a camera, which `-` reads");
     DP_TRY(cli_morph_match(&job->setup.morph, &batch->photos, err));
+    const dp_scale *scale = &job->setup.options.scale;
+    if (scale->mm_per_px && !scale->image_width)
+        job->usual = cli_usual_size(&batch->photos);
     return cli_batch_choose(batch, arguments + 1, count - 1, err);
 }
 
 static dp_status open_report(cli_measure_job *job, dp_error *err)
 {
     const cli_batch *batch = &job->batch;
-    job->report = (cli_report){job->report.path,    job->setup.options.species,
-                               &job->table,         batch->count,
-                               batch->shard.number, .shard_count = batch->shard.count};
+    job->report = (cli_report){job->report.path,
+                               job->setup.options.species,
+                               &job->table,
+                               batch->paths,
+                               batch->count,
+                               batch->shard.number,
+                               .shard_count = batch->shard.count};
     return cli_report_open(&job->report, err);
 }
 

@@ -21,7 +21,8 @@ typedef struct {
     bool latest;
     cli_auditing *auditing; /* NULL unless this is `audit measure` */
 
-    bool live; /* a camera is the only input */
+    bool live;      /* a camera is the only input */
+    dp_image usual; /* the size of photo that a bare --scale is taken to be for */
     cli_overlays overlays;
     cli_table table;
     cli_report report;

@@ -88,8 +88,8 @@ json_t *cli_measure_frame(const cli_measure_job *job, dp_measurer *measurer, int
     dp_animals animals = {0};
     dp_error cause;
     cli_auditing_photo(job->auditing, path, frame.number, trouble ? NULL : &frame.photo);
-    if (!trouble && cli_morph_measure(&job->setup.morph, measurer, index,
-                                      (dp_shot){&frame.photo, .name = path}, &animals, &cause))
+    dp_shot shot = {&frame.photo, path, .usual_width = job->usual.width, job->usual.height};
+    if (!trouble && cli_morph_measure(&job->setup.morph, measurer, index, shot, &animals, &cause))
         trouble = &cause;
     const char *failure = trouble ? without_path(trouble->message, path) : NULL;
     cli_auditing_failure(job->auditing, failure);

@@ -28,16 +28,28 @@ dp_status cli_make_overlay_folder(const char *folder, dp_error *err)
     return DP_OK;
 }
 
-/* `taken` holds each name in use, with the last number that was tried for it. */
-static int add_name(const char *folder, const char *photo, json_t *taken, json_t *paths)
+/* A long one keeps its end, and none is hidden. */
+static void stem_of(const char *photo, size_t shared, char stem[LONGEST_STEM + 1])
 {
     const char *name = cli_file_name(photo), *dot = strrchr(name, '.');
-    int stem = dp_min((int)(dot ? (size_t)(dot - name) : strlen(name)), LONGEST_STEM);
+    const char *start = cli_is_pipe(photo) ? name : photo + shared;
+    const char *end = dot ? dot : strchr(name, '\0');
+    while (start < end && (end - start > LONGEST_STEM || strchr("./", *start) ||
+                           (*start & 0xc0) == 0x80)) /* amid a letter */
+        start++;
+    for (; start < end; start++)
+        *stem++ = *start == '/' ? '-' : *start;
+    *stem = '\0';
+}
+
+/* `taken` holds each name in use, with the last number that was tried for it. */
+static int add_name(const char *folder, const char *stem, json_t *taken, json_t *paths)
+{
     char plain[NAME_MAX], unique[NAME_MAX], path[PATH_MAX];
-    snprintf(plain, sizeof plain, "%.*s" OVERLAY_ENDING, stem, name);
+    snprintf(plain, sizeof plain, "%s" OVERLAY_ENDING, stem);
     int number = (int)json_integer_value(json_object_get(taken, plain));
     for (memcpy(unique, plain, sizeof unique); json_object_get(taken, unique);)
-        snprintf(unique, sizeof unique, "%.*s-%d" OVERLAY_ENDING, stem, name, ++number);
+        snprintf(unique, sizeof unique, "%s-%d" OVERLAY_ENDING, stem, ++number);
     snprintf(path, sizeof path, "%s/%s", folder, unique);
     return json_object_set_new_nocheck(taken, unique, json_integer(1)) ||
            json_object_set_new_nocheck(taken, plain, json_integer(dp_max(number, 1))) ||
@@ -54,8 +66,12 @@ dp_status cli_overlays_open(const char *folder, const cli_photos *photos, cli_ov
     for (int i = 0; i < photos->count; i++) /* so that no overlay lands on a photo */
         failed |=
             json_object_set_new_nocheck(taken, cli_file_name(photos->paths[i]), json_integer(1));
-    for (int i = 0; i < photos->count; i++)
-        failed |= add_name(folder, photos->paths[i], taken, out->paths);
+    size_t shared = cli_shared_folder((const char *const *)photos->paths, photos->count);
+    for (int i = 0; i < photos->count; i++) {
+        char stem[LONGEST_STEM + 1];
+        stem_of(photos->paths[i], shared, stem);
+        failed |= add_name(folder, stem, taken, out->paths);
+    }
     json_decref(taken);
     return failed ? dp_out_of_memory(err) : DP_OK;
 }

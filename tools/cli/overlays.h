@@ -13,8 +13,8 @@ typedef struct {
 
 dp_status cli_make_overlay_folder(const char *folder, dp_error *err);
 
-/* Makes the folder and names the overlays: a.jpg gets a.overlay.jpg, and a second a.jpg from
- * elsewhere a-2.overlay.jpg. Free them even after a failure. */
+/* Makes the folder and names the overlays by their photos' paths, from where those part: tank/a.jpg
+ * gets tank-a.overlay.jpg, and tank/a.png tank-a-2.overlay.jpg. Free them even after a failure. */
 dp_status cli_overlays_open(const char *folder, const cli_photos *photos, cli_overlays *out,
                             dp_error *err);
 void cli_overlays_free(cli_overlays *overlays);

@@ -127,6 +127,38 @@ void cli_photos_free(cli_photos *photos)
     *photos = (cli_photos){0};
 }
 
+size_t cli_shared_folder(const char *const *paths, int count)
+{
+    size_t shared = count ? strlen(paths[0]) : 0;
+    for (int i = 0; i < count; i++) {
+        size_t most = shared;
+        shared = 0;
+        for (size_t at = 0; at < most && paths[i][at] == paths[0][at]; at++)
+            shared = paths[i][at] == '/' ? at + 1 : shared;
+    }
+    return shared;
+}
+
+dp_image cli_usual_size(const cli_photos *photos)
+{
+    enum { SAMPLE = 64 };
+    dp_image sizes[SAMPLE], usual = {0};
+    int count = dp_min(photos->count, SAMPLE), most = 0;
+    for (int i = 0; i < count; i++) {
+        int width, height, alike = 0;
+        if (dp_image_peek(photos->paths[(int64_t)i * photos->count / count], &width, &height, NULL))
+            width = height = 0;
+        sizes[i] = (dp_image){.width = dp_max(width, height), .height = dp_min(width, height)};
+        for (int k = 0; k <= i && width; k++)
+            alike += sizes[k].width == sizes[i].width && sizes[k].height == sizes[i].height;
+        if (alike > most || (alike == most && sizes[i].width > usual.width)) {
+            most = alike;
+            usual = sizes[i];
+        }
+    }
+    return usual;
+}
+
 dp_status cli_spare_photos(const char *output, const cli_photos *photos, dp_error *err)
 {
     for (int i = 0; i < photos->count; i++)

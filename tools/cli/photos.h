@@ -24,6 +24,13 @@ dp_status cli_list_files(const char *path, bool (*wanted)(const char *name), cli
                          dp_error *err);
 void cli_photos_free(cli_photos *photos);
 
+/* How much of each path is the folder that they are all in, with its last slash. */
+size_t cli_shared_folder(const char *const *paths, int count);
+
+/* The commonest size among a sample of them, and of two such the larger. It has no pixels, and is
+ * zero if none can be read. */
+dp_image cli_usual_size(const cli_photos *photos);
+
 /* Refuses an output that is one of the photos. */
 dp_status cli_spare_photos(const char *output, const cli_photos *photos, dp_error *err);
 

@@ -1,10 +1,12 @@
 /* The report of `measure`: a batch in figures, and then each of its rows. */
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "engine/base/fail.h"
 #include "engine/base/numbers.h"
+#include "tools/cli/report/folders.h"
 #include "tools/cli/report/grid.h"
 #include "tools/cli/report/plot.h"
 #include "tools/cli/report/spool.h"
@@ -105,13 +107,14 @@ static void write_title(const batch_page *page, FILE *to)
 {
     const cli_report *batch = page->report;
     const dp_row_layout *layout = batch->table->layout;
-    const char *folder = page->spool->folder;
+    int shared = (int)page->spool->shared;
     char title[160], subject[PATH_MAX + 160];
     snprintf(title, sizeof title, "%s measurements",
              strcasecmp(batch->species, "morph") ? cli_label_of(batch->species).name : "Shrimp");
-    snprintf(subject, sizeof subject, "%d photo%s%s%s, measured by %s%s", batch->photo_count,
-             cli_plural(batch->photo_count), *folder ? " in " : "", folder,
-             cli_has_network(layout) ? "model " : "", layout->method);
+    snprintf(subject, sizeof subject, "%d photo%s%s%.*s, measured by %s%s", batch->photo_count,
+             cli_plural(batch->photo_count), shared ? " in " : "", shared,
+             shared ? batch->photos[0] : "", cli_has_network(layout) ? "model " : "",
+             layout->method);
     cli_page_begin(to, title, subject);
     if (batch->shard_count > 1)
         cli_notice(to, CLI_PLAIN, "This is shard %d of %d. The other shards' photos are not in it.",
@@ -260,6 +263,9 @@ static dp_status write_page(batch_page *page, FILE *to, dp_error *err)
             write_grades(page, to);
         fputs("</div>\n", to);
     }
+    cli_lead figures = {lead->index, &lead->label, lead->decimals, is_weight(&lead->label)};
+    if (page->counted && !page->by_combined)
+        DP_TRY(cli_folders_write(page->report, &figures, to, err));
     if (page->counted)
         write_summaries(page, to);
     DP_TRY(write_rows(page, to, err));

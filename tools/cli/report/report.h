@@ -29,7 +29,8 @@ void cli_audit_page(const dp_record *record, const char *verdict, bool failed, b
 typedef struct {
     const char *path, *species;
     const cli_table *table;
-    int photo_count;        /* of this shard */
+    const char *const *photos; /* of this shard */
+    int photo_count;
     int shard, shard_count; /* counted from 1; 0 for a whole batch */
 
     cli_output page;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "engine/base/fail.h"
 #include "regress/csv_write.h"
+#include "tools/cli/photos.h"
 #include "tools/cli/report/grid.h"
 
 enum { MOST_KEPT_LEGIBLE = 200 }; /* of the rows that need a look */
@@ -42,8 +44,11 @@ dp_status cli_report_open(cli_report *report, dp_error *err)
                        "animal many times, so their count and mean would mislead");
     DP_TRY(cli_output_open(report->path, &report->page, err));
     cli_spool *spool = report->spool = calloc(1, sizeof *spool);
-    if (!spool || !(spool->file = open_nameless(report->path)))
+    if (!spool || !(spool->folders = json_object()))
+        return dp_out_of_memory(err);
+    if (!(spool->file = open_nameless(report->path)))
         return cannot_spool(report, err);
+    spool->shared = cli_shared_folder(report->photos, report->photo_count);
     spool->row_size =
         offsetof(cli_spooled_row, values) + (size_t)report->table->layout->count * sizeof(double);
     return DP_OK;
@@ -53,6 +58,8 @@ void cli_report_close(cli_report *report)
 {
     if (report->spool && report->spool->file)
         fclose(report->spool->file);
+    if (report->spool)
+        json_decref(report->spool->folders);
     free(report->spool);
     cli_output_discard(&report->page);
 }
@@ -83,7 +90,7 @@ static const char *choose_picture(const cli_spool *spool, const json_t *sizes)
     return json_string_value(json_array_get(sizes, legible && json_array_size(sizes) > 1));
 }
 
-static void add_row(const cli_report *report, const cli_result *result, int index,
+static void add_row(const cli_report *report, const cli_result *result, int index, int folder,
                     const json_t *pictures)
 {
     static const char *const WORDS[] = {"check", "error", "empty", "ok"};
@@ -98,6 +105,7 @@ static void add_row(const cli_report *report, const cli_result *result, int inde
                   : *reason       ? CLI_CHECK
                                   : CLI_OK,
         .combined = !result->image,
+        .folder = folder,
         .grade = animal && table->grades ? dp_grade_of(table->grades, animal) : -1,
     };
     for (int i = 0; i < table->layout->count; i++)
@@ -118,14 +126,17 @@ static void add_row(const cli_report *report, const cli_result *result, int inde
     fputc('\0', to);
 }
 
-static void narrow_folder(cli_spool *spool, const char *path)
+/* -1 without memory. */
+static int number_folder(cli_spool *spool, const char *photo)
 {
-    if (ftell(spool->file) == 0)
-        snprintf(spool->folder, sizeof spool->folder, "%s", path);
-    size_t shared = 0;
-    for (size_t i = 0; path[i] && path[i] == spool->folder[i]; i++)
-        shared = path[i] == '/' ? i + 1 : shared;
-    spool->folder[shared] = '\0';
+    const char *within = photo + spool->shared, *slash = strrchr(within, '/');
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s", slash ? (int)(slash - within) : 0, within);
+    const json_t *known = json_object_get(spool->folders, name);
+    if (known)
+        return (int)json_integer_value(known);
+    int next = (int)json_object_size(spool->folders);
+    return json_object_set_new_nocheck(spool->folders, name, json_integer(next)) ? -1 : next;
 }
 
 dp_status cli_report_add(cli_report *report, const cli_result *result, const json_t *pictures,
@@ -133,10 +144,11 @@ dp_status cli_report_add(cli_report *report, const cli_result *result, const jso
 {
     if (!report->path)
         return DP_OK;
-    if (result->image)
-        narrow_folder(report->spool, result->image);
+    int folder = result->image ? number_folder(report->spool, result->image) : 0;
+    if (folder < 0)
+        return dp_out_of_memory(err);
     for (int i = 0; i == 0 || i < result->animals.count; i++)
-        add_row(report, result, i, pictures);
+        add_row(report, result, i, folder, pictures);
     return ferror(report->spool->file) ? cannot_spool(report, err) : DP_OK;
 }
 

@@ -2,8 +2,6 @@
 #ifndef DP_CLI_SPOOL_H
 #define DP_CLI_SPOOL_H
 
-#include <limits.h>
-
 #include "tools/cli/report/report.h"
 
 /* In the order that the page lists them. */
@@ -13,12 +11,14 @@ typedef struct cli_spool {
     FILE *file;
     size_t row_size; /* up to the end of the values that there are */
     int rows[CLI_STATUS_COUNT], combined[CLI_STATUS_COUNT];
-    char folder[PATH_MAX]; /* that all the photos are in; may be empty */
+    size_t shared;   /* how much of each photo's path is the folder that they are all in */
+    json_t *folders; /* the number of each folder within that, in the order of those */
 } cli_spool;
 
 typedef struct {
     cli_row_status status;
     int combined;                  /* whether it is from several photos of one animal */
+    int folder;                    /* its number, unless it is combined */
     int grade;                     /* -1 for none */
     double values[DP_MAX_COLUMNS]; /* as in the table, so that a spreadsheet agrees */
 } cli_spooled_row;
