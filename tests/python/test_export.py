@@ -12,7 +12,7 @@ from torch.nn import functional
 from torchvision.ops import SqueezeExcitation
 
 import decapod
-from decapod.convert import file
+from decapod.convert import container, file
 from decapod.networks.attention import CoordinateAttention
 from decapod.networks.carafe import Carafe, reassemble
 
@@ -157,6 +157,21 @@ def test_a_disagreement_writes_nothing(tmp_path, monkeypatch):
     with pytest.raises(decapod.ConversionError, match="disagree"):
         decapod.export(made("depthwise"), torch.zeros(1, 12, 8, 8), path)
     assert [p.read_text() for p in tmp_path.iterdir()] == ["an earlier model"]
+
+
+def test_each_tensor_is_made_once_and_whole_cache_lines_come_first(tmp_path):
+    sizes, made, path = {"odd": 3, "a": 32, "b": 16}, [], tmp_path / "m"
+
+    def make(name):
+        made.append(name)
+        return np.arange(sizes[name], dtype=np.float32)
+
+    container.write(path, {}, list(sizes), make)
+    assert made == list(sizes)
+    assert {name: x.tolist() for name, x in load_file(path).items()} == {
+        name: list(range(size)) for name, size in sizes.items()
+    }
+    assert all(x.ctypes.data % 64 == 0 for x in container.read(path)[1].values())
 
 
 def test_fp16_weights_are_widened_exactly(tmp_path):

@@ -3,7 +3,7 @@
 import json
 import shutil
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,8 +17,10 @@ FORMAT_VERSION = 1
 PANEL = 16
 ALIGNMENT = 64  # the engine reads weights in place, a cache line at a time
 TYPES = {"F32": "float32", "F16": "float16", "I8": "int8"}
+LONGEST_ENTRY = {"dtype": "F32", "shape": [2**32] * 3, "data_offsets": [2**36] * 2}
 
 Description = dict[str, Any]
+Named = tuple[str, NDArray[Any]]
 
 
 def _read_header(file: BinaryIO) -> dict[str, Any]:
@@ -29,6 +31,13 @@ def encoded_header(header: dict[str, Any], room: int = 0) -> bytes:
     text = json.dumps(header, separators=(",", ":")).encode().ljust(room)
     text += b" " * (-(len(text) + 8) % ALIGNMENT)
     return struct.pack("<Q", len(text)) + text
+
+
+def _replace_header(file: BinaryIO, header: dict[str, Any], size: int) -> None:
+    encoded = encoded_header(header, size - 8)
+    assert len(encoded) == size
+    file.seek(0)
+    file.write(encoded)
 
 
 def _metadata(description: Description) -> dict[str, Any]:
@@ -50,6 +59,17 @@ def read(path: Path) -> tuple[Description, dict[str, NDArray[Any]]]:
     }
 
 
+def _aligned_first(tensors: Iterable[Named]) -> Iterator[Named]:
+    """Those whose size would put the next one off its cache line come last."""
+    odd = []
+    for name, values in tensors:
+        if values.nbytes % ALIGNMENT:
+            odd.append((name, values))
+        else:
+            yield name, values
+    yield from odd
+
+
 def write(
     path: Path,
     description: Description,
@@ -58,36 +78,31 @@ def write(
     *,
     spare: bool = False,
 ) -> None:
-    """Tensors are made one at a time, so a large network is never in memory twice.
+    """Tensors are made one at a time, so a large network is never in memory twice. The header is
+    written last, into the room that was left for it.
 
-    With `spare`, the header gets room for `redescribe` to double it.
+    With `spare`, that is enough for `redescribe` to double it.
     """
     kinds = {kind: name for name, kind in TYPES.items()}
-    forms = {n: (x.dtype.name, x.shape, x.nbytes) for n in names for x in [make(n)]}
-    names = sorted(names, key=lambda name: forms[name][2] % ALIGNMENT != 0)
     header, end = _metadata(description), 0
-    for name in names:
-        kind, shape, size = forms[name]
-        header[name] = {"dtype": kinds[kind], "shape": shape, "data_offsets": [end, end + size]}
-        end += size
-
+    start = len(encoded_header(header | dict.fromkeys(names, LONGEST_ENTRY))) * (2 if spare else 1)
     with path.open("wb") as file:
-        file.write(encoded_header(header, 2 * len(encoded_header(header)) if spare else 0))
-        for name in names:
-            values = np.ascontiguousarray(make(name))
+        file.seek(start)
+        for name, values in _aligned_first((name, make(name)) for name in names):
             if not np.isfinite(values).all():
                 raise ConversionError(f"{name} holds values that are not finite as {values.dtype}")
-            file.write(values.data)
+            file.write(np.ascontiguousarray(values).data)
+            kind, offsets = kinds[values.dtype.name], [end, end + values.nbytes]
+            end += values.nbytes
+            header[name] = {"dtype": kind, "shape": values.shape, "data_offsets": offsets}
+        _replace_header(file, header, start)
 
 
 def redescribe(path: Path, description: Description) -> None:
     """Makes another model of the same tensors, in place."""
     with path.open("r+b") as file:
         header = _read_header(file) | _metadata(description)
-        encoded = encoded_header(header, file.tell() - 8)
-        assert len(encoded) == file.tell()
-        file.seek(0)
-        file.write(encoded)
+        _replace_header(file, header, file.tell())
 
 
 def add_self_check(source: Path, target: Path) -> None:
