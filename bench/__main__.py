@@ -64,6 +64,7 @@ def _measure(choice: Choice, options: argparse.Namespace, results: Results) -> b
                 row = KINDS[kind].measure(arena, name)
             except Exception as cause:  # one row must not cost the others
                 row = {"decapod": {"failed": repr(cause)}}
+                results.drop(kind, name, arena.threads)
             else:
                 results.add(kind, name, arena.threads, row)
             faults = [

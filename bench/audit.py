@@ -1,4 +1,4 @@
-"""What the audit costs: `python -m bench.audit [CASE] [--threads N]`, after `make bench`."""
+"""What the audit costs: `python -m bench.audit [CASE] [--threads N]`, after `make`."""
 
 import argparse
 import copy
@@ -56,9 +56,8 @@ def main() -> None:
         plant(case.module, objects[0])
     folder.mkdir(parents=True, exist_ok=True)
     model, record = folder / "model.safetensors", folder / "record"
-    if not model.exists():
-        module, role = (case.module, None) if objects else (case.network, "tensors")
-        decapod.export(module, case.inputs, model, role=role)
+    module, role = (case.module, None) if objects else (case.network, "tensors")
+    decapod.export(module, case.inputs, model, role=role)
     inputs = [folder / f"input{index}.npy" for index in range(len(case.inputs))]
     for path, tensor in zip(inputs, case.inputs, strict=True):
         np.save(path, tensor.numpy())

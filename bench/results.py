@@ -52,6 +52,14 @@ class Results:
 
     def add(self, kind: str, name: str, threads: int, row: Row) -> None:
         self._all["rows"].setdefault(kind, {}).setdefault(name, {})[str(threads)] = row
+        self._save()
+
+    def drop(self, kind: str, name: str, threads: int) -> None:
+        """So that an earlier figure does not stand in for a row that failed."""
+        self._all["rows"].get(kind, {}).get(name, {}).pop(str(threads), None)
+        self._save()
+
+    def _save(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         draft = self.path.with_suffix(".partial")
         draft.write_text(json.dumps(self._all, indent=1))

@@ -42,6 +42,8 @@ def measure(arena: Arena, name: str) -> Row:
                 sum(x.flops for x in model.steps(*tensors.values())) / 1e9
             )
         except decapod.DecapodError:
+            if title == "own":
+                raise
             continue
         if gflop > MOST_GFLOP and title != "own":
             continue

@@ -86,6 +86,8 @@ def test_results_become_tables_and_a_chart(tmp_path):
     assert labels[labels.index("resnet50") + 1] == "1.25"
     page.write(results, manual)
     assert manual.read_text() == text
+    results.drop("networks", "resnet50", 2)
+    assert [row[1] for row in Results(results.path).rows("networks", ["resnet50"])] == [1]
     with pytest.raises(SystemExit, match="another CPU"):
         results.claim(MACHINE | {"cpu": "another"})
 
