@@ -30,10 +30,11 @@ static dp_status read_extent(const dp_safetensors *file, const char *name, exten
     const char *type;
     json_t *shape, *side;
     json_int_t begin, end;
+    errno = 0;
     if (json_unpack(json_object_get(file->header, name), "{s:s, s:o, s:[II!]}", "dtype", &type,
                     "shape", &shape, "data_offsets", &begin, &end) != 0 ||
         !json_is_array(shape) || json_array_size(shape) > MAX_RANK)
-        return dp_fail(err, DP_BAD_FILE, "tensor '%s' is missing or damaged", name);
+        return dp_fail_parsing(err, DP_BAD_FILE, "tensor '%s' is missing or damaged", name);
     int value_size = !strcmp(type, "F32") ? 4 : !strcmp(type, "F16") ? 2 : !strcmp(type, "I8");
     if (!value_size)
         return dp_fail(err, DP_BAD_FILE, "tensor '%s' is %s, not F32, F16 or I8", name, type);
@@ -137,6 +138,8 @@ dp_status dp_safetensors_map(const char *path, int most_mib, int most_values, dp
 dp_status dp_safetensors_peek(const char *path, dp_safetensors *out, dp_error *err)
 {
     DP_TRY(dp_safetensors_map(path, MAX_MODEL_HEADER_MIB, DP_MODEL_JSON_VALUES, out, err));
+    if (dp_safetensors_metadata(out, "decapod_record_format"))
+        return dp_fail(err, DP_BAD_FILE, "it is an audit's record, not a model");
     if (!dp_safetensors_metadata(out, "decapod_format"))
         return dp_fail(err, DP_BAD_FILE,
                        "it holds tensors but no decapod graph; make a model with `decapod.export`");
@@ -219,8 +222,12 @@ dp_status dp_safetensors_array(const dp_safetensors *file, const char *name, dp_
 static json_t *describe(const dp_array *array, size_t offset)
 {
     json_t *shape = json_array();
-    for (int i = 0; i < array->rank; i++)
-        json_array_append_new(shape, json_integer(array->dims[i]));
+    for (int i = 0; i < array->rank; i++) {
+        if (json_array_append_new(shape, json_integer(array->dims[i])) != 0) {
+            json_decref(shape);
+            return NULL;
+        }
+    }
     size_t end = offset + dp_array_count(array) * sizeof(float);
     return json_pack("{s:s, s:o, s:[II]}", "dtype", "F32", "shape", shape, "data_offsets",
                      (json_int_t)offset, (json_int_t)end);

@@ -1,11 +1,14 @@
 #include "tests/memory/scarcity.h"
 
+#include "tests/unit.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static atomic_int left = -1;
 static atomic_bool refused;
@@ -55,15 +58,40 @@ static void *for_jansson(size_t size)
     return NULL;
 }
 
-void refuse_after(int granted, bool janssons_too)
+/* The allocation after `granted` more will fail. */
+static void refuse_after(int granted, bool janssons_too)
 {
     json_set_alloc_funcs(janssons_too ? for_jansson : (json_malloc_t)__real_malloc, free);
     left = granted;
 }
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
 
-bool was_refused(void)
+/* From now on, all succeed. */
+static bool was_refused(void)
 {
     left = -1;
     return atomic_exchange(&refused, false);
+}
+
+void refuse_in_turn(attempt *call, const void *given, bool janssons_too, int step)
+{
+    uint64_t expected = 0, found = 0;
+    assert_ok(call(given, &expected, &err));
+    for (int granted = 0;; granted += step * thinning()) {
+        dp_error err = {""};
+        refuse_after(granted, janssons_too);
+        dp_status status = call(given, &found, &err);
+        if (!was_refused()) {
+            assert_true(granted > 0 && status == DP_OK && found == expected);
+            return;
+        }
+        bool did_without = status == DP_OK && found == expected;
+        if (!did_without && (status != DP_NO_MEMORY || !strstr(err.message, "memory")))
+            fail_msg("allocation %d gave status %d: %s", granted, status, err.message);
+    }
+}
+
+void refuse_each(attempt *call, const void *given)
+{
+    refuse_in_turn(call, given, true, 1);
 }

@@ -4,11 +4,15 @@
 #define DP_TESTS_SCARCITY_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
-/* The allocation after `granted` more will fail. */
-void refuse_after(int granted, bool janssons_too);
+#include "engine/base/status.h"
 
-/* Whether it came to that. From now on, all succeed. */
-bool was_refused(void);
+/* Frees all that it makes, and gives a hash of its result. */
+typedef dp_status attempt(const void *given, uint64_t *result, dp_error *err);
+
+/* Repeats the call, and refuses a later allocation each time: `step` later, or else the next. */
+void refuse_in_turn(attempt *call, const void *given, bool janssons_too, int step);
+void refuse_each(attempt *call, const void *given);
 
 #endif

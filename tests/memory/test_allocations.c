@@ -18,32 +18,6 @@
 #define STARTER "weights/starter/rendered-"
 static const char CRAYFISH[] = STARTER "crayfish.safetensors";
 
-/* Frees all that it makes, and gives a hash of its result. */
-typedef dp_status attempt(const void *given, uint64_t *result, dp_error *err);
-
-static void refuse_in_turn(attempt *call, const void *given, bool janssons_too, int step)
-{
-    uint64_t expected = 0, found = 0;
-    assert_ok(call(given, &expected, &err));
-    for (int granted = 0;; granted += step * thinning()) {
-        dp_error err = {""};
-        refuse_after(granted, janssons_too);
-        dp_status status = call(given, &found, &err);
-        if (!was_refused()) {
-            assert_true(granted > 0 && status == DP_OK && found == expected);
-            return;
-        }
-        bool did_without = status == DP_OK && found == expected;
-        if (!did_without && (status != DP_NO_MEMORY || !strstr(err.message, "memory")))
-            fail_msg("allocation %d gave status %d: %s", granted, status, err.message);
-    }
-}
-
-static void refuse_each(attempt *call, const void *given)
-{
-    refuse_in_turn(call, given, true, 1);
-}
-
 typedef struct {
     char text[PATH_MAX];
 } file_name;
