@@ -164,6 +164,7 @@ static const dp_audited_stage *match(comparison *how, const dp_audited_stage *st
 static dp_status compare_all(comparison *how, dp_record *ours, dp_finding *first, dp_error *err)
 {
     const dp_record *recorded = how->recorded;
+    int reached = 0; /* how far the record had got at the first difference */
     for (int i = 0; i < ours->stage_count; i++) {
         dp_audited_stage *stage = &ours->stages[i];
         const dp_audited_stage *theirs = match(how, stage);
@@ -180,12 +181,17 @@ static dp_status compare_all(comparison *how, dp_record *ours, dp_finding *first
         } else if (!first->stage || stage->run == 1) { /* a difference may pick a later model */
             return DP_BAD_DATA;
         }
+        if (!first->stage && theirs)
+            reached = (int)(theirs - recorded->stages);
         if (!first->stage && stage->outcome == DP_DIFFERENT)
             *first = (dp_finding){stage, step};
     }
-    for (int i = 0; i < recorded->stage_count && !first->stage; i++)
-        if (!how->taken[i])
-            first->stage = &recorded->stages[i];
+    for (int i = 0, end = first->stage ? reached : recorded->stage_count; i < end; i++) {
+        if (!how->taken[i]) {
+            *first = (dp_finding){&recorded->stages[i], NULL};
+            break;
+        }
+    }
     return DP_OK;
 }
 

@@ -102,7 +102,7 @@ void dp_record_free(dp_record *record);
 /* The converter's records hold the inputs that PyTorch was given. The values stay the record's. */
 bool dp_record_input(const dp_record *record, int index, dp_array *out);
 
-/* Sets the outcomes in `ours`, and finds the first difference: in `ours`, or else a stage that only
+/* Sets the outcomes in `ours`, and finds the first difference: in `ours`, or a stage that only
  * `recorded` has. Fails if that is of another graph. Keep both while the outcomes are in use. */
 dp_status dp_record_compare(dp_record *ours, const dp_record *recorded, dp_finding *first,
                             dp_error *err);

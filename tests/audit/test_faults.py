@@ -135,3 +135,18 @@ def test_a_changed_regression_coefficient(cli, demo_model, photo, tmp_path):
         r"first difference: stage regression, animal 1\n  fit is .*\n  weight_g_fit is", report
     )
     assert " 1 different" in report
+
+    report = cli(*arguments[:-2], "--against", tmp_path / "r", status=1).stdout
+    assert "first difference: stage regression, animal 1\n  only the record has it" in report
+
+
+def test_a_stage_that_only_the_record_has_comes_before_its_effects(cli, photo, tmp_path):
+    measure = ["audit", "measure", "crayfish", photo, "--threshold"]
+    said = cli(*measure, "--scale", 0.25, "--record", tmp_path / "r", "--check").stdout
+    assert "no step was checked" in said and f"recorded in {tmp_path / 'r'}" in said
+    report = cli(*measure, "--against", tmp_path / "r", status=1).stdout
+    assert "first difference: stage scale\n  only the record has it" in report
+    other = photo.with_name("rendered-3-002.jpg")
+    report = cli(*measure, other, "--scale", 0.26, "--against", tmp_path / "r", status=1).stdout
+    assert "mm_per_px is 0.26; the record has 0.25" in report
+    assert re.search(r"without a counterpart: [1-9]\d* in this run, 0 in the record", report)

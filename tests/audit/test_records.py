@@ -112,6 +112,12 @@ def test_what_is_no_record_is_refused(cli, demo_model, small, tensor_file, tmp_p
         assert str(path) in message and cause in message
 
 
+def test_a_file_in_the_wrong_place_is_named_for_what_it_is(cli, demo_model, small, photo):
+    assert "an audit's record, not a model" in cli("audit", small[1], photo, status=2).stderr
+    for inputs in ([photo, photo], [photo.parent]):
+        assert "takes one photo" in cli("audit", demo_model, *inputs, status=2).stderr
+
+
 def test_no_damage_is_fatal(cli, demo_model, small, tensor_file, tmp_path):
     given, record = small
     rng, refused = random.Random(3), 0

@@ -1,6 +1,7 @@
 /* decapod audit: checks, records and compares each step of a run. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "engine/base/numbers.h"
 #include "tools/cli/auditing.h"
@@ -99,6 +100,12 @@ static dp_status run_recorded_inputs(request *job, dp_error *err)
     return DP_OK;
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 static dp_status run_all(request *job, char **paths, int count, bool *found, dp_error *err)
 {
     cli_auditing *auditing = &job->auditing;
@@ -109,8 +116,12 @@ static dp_status run_all(request *job, char **paths, int count, bool *found, dp_
     job->options.dense |= auditing->dense;
     DP_TRY(cli_open_runner(job->model_path, &job->options, &job->model, &job->runner, err));
 
-    if (count == 1 && !cli_has_extension(paths[0], ".npy") &&
+    if (count && !cli_has_extension(paths[0], ".npy") &&
         dp_model_describe(job->model)->takes_photos) {
+        if (count > 1 || is_folder(paths[0]))
+            return dp_fail(
+                err, DP_BAD_ARGUMENT,
+                "`audit MODEL` takes one photo; `audit measure` takes many, and folders");
         DP_TRY(run_photo(job, paths[0], err));
     } else if (job->subject.parts) {
         return dp_fail(err, DP_BAD_ARGUMENT, "--box, --depth and --mask go with a photo");

@@ -51,16 +51,22 @@ bool cli_print_check(FILE *to, const dp_record *record)
     if (fault.step) {
         print_place(to, "first out of bound", fault);
         print_deviation(to, fault.step, &fault.step->check.tightest, "fp64 gives");
+        if (!isfinite(fault.step->check.tightest.value))
+            fputs("  a sum on the way to it may have passed the largest float\n", to);
     } else if (count) {
         fprintf(to, "all %d steps that ran are within their bounds\n", count);
     }
     return fault.step != NULL;
 }
 
+/* Two numbers that differ never look alike. */
 static void print_value(FILE *to, const dp_audited_note *note)
 {
+    dp_numeral brief = dp_print_number(note->number, 15);
     if (note->text)
         fprintf(to, "'%s'", note->text);
+    else if (dp_scan_number(brief.text, NULL) == note->number)
+        fputs(brief.text, to);
     else
         fprintf(to, "%.17g", note->number);
 }
@@ -116,10 +122,12 @@ static void print_first_element(FILE *to, const dp_record *record, const dp_audi
 
 static void print_tally(FILE *to, const dp_record *record, const dp_record *recorded)
 {
-    int tally[DP_DIFFERENT + 1] = {0};
+    int tally[DP_DIFFERENT + 1] = {0}, only_ours = 0, only_theirs = recorded->stage_count;
     bool exact = recorded->arithmetic == record->arithmetic;
     for (const dp_audited_stage *s = record->stages; s < record->stages + record->stage_count;
          s++) {
+        only_ours += s->unmatched && s->outcome == DP_DIFFERENT;
+        only_theirs -= !s->unmatched;
         tally[s->outcome] += !s->step_count && !s->unmatched;
         for (int i = 0; i < s->step_count && !s->unmatched; i++)
             tally[s->steps[i].outcome] += s->steps[i].hashed;
@@ -141,6 +149,11 @@ static void print_tally(FILE *to, const dp_record *record, const dp_record *reco
         fprintf(to, "  %s; a record made with --tensors lets their values be compared\n",
                 exact ? "those were computed in other regions, as by --dense"
                       : "hashes cannot say how near those are");
+    else if (tally[DP_NOT_COMPARED] && exact)
+        fputs("  the record did not compute those where this run did\n", to);
+    if (only_ours || only_theirs)
+        fprintf(to, "stages without a counterpart: %d in this run, %d in the record\n", only_ours,
+                only_theirs);
 }
 
 void cli_print_comparison(FILE *to, const dp_record *record, const dp_record *recorded,

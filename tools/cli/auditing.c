@@ -122,6 +122,19 @@ static bool print_verdicts(FILE *to, const cli_auditing *auditing, const dp_reco
     return faulty;
 }
 
+/* So that no audit ends without a word. */
+static void print_what_else_was_done(const cli_auditing *auditing, const dp_record *record)
+{
+    bool ran = false;
+    for (int i = 0; i < record->stage_count; i++)
+        ran |= record->stages[i].steps != NULL;
+    if (record->checked && !ran)
+        puts("no network ran, so no step was checked in fp64");
+    if (auditing->record_path && record->stage_count)
+        printf("recorded in %s, %s\n", auditing->record_path,
+               auditing->tensors ? "with tensors" : "as hashes");
+}
+
 static dp_status write_report(cli_auditing *auditing, const dp_record *record,
                               dp_finding difference, bool found, dp_error *err)
 {
@@ -155,6 +168,8 @@ dp_status cli_auditing_finish(cli_auditing *auditing, bool *found, dp_error *err
     if (!auditing->explainer || record->checked || auditing->recorded)
         cli_print_record(record, auditing->steps);
     *found = print_verdicts(stdout, auditing, record, difference);
+    if (!auditing->explainer)
+        print_what_else_was_done(auditing, record);
     bool agrees = true;
     if (auditing->explainer)
         DP_TRY(dp_explainer_write(auditing->explainer, stdout, &agrees, err));
