@@ -2,10 +2,12 @@
 #ifndef DP_BENCH_H
 #define DP_BENCH_H
 
+#include <stdint.h>
 #include <stdio.h>
 
 #include "engine/probes/limits.h"
 #include "geometry/image.h"
+#include "nets/bench/machine.h"
 #include "nets/runner.h"
 
 /* A step of the engine; or what a stage does besides its steps, whose `op` is "stage"; or the work
@@ -28,7 +30,9 @@ typedef struct {
     int runs, threads;
     dp_isa isa;
     int objects; /* -1 if the model is no detector */
-    double median_ms, min_ms, spread_ms;
+    double median_ms, spread_ms, min_ms, max_ms;
+    double p95_ms;         /* at least 95% of the runs took no longer */
+    uint64_t input_hash;   /* of the input tensors' values */
     dp_layer_time *layers; /* in the order that they first ran; free it afterwards */
     int layer_count;
 } dp_timings;
@@ -71,7 +75,7 @@ int dp_layer_totals(const dp_timings *timings, const dp_limits *limits, dp_group
                     dp_total *out);
 
 /* A model of one layer with random weights, from text such as "conv,80x80x64,out=128,kernel=3".
- * docs/speed.md lists the layers and their settings. */
+ * docs/bench.md lists the layers and their settings. */
 dp_status dp_model_of_layer(const char *text, dp_model **out, dp_error *err);
 
 #endif

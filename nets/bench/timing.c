@@ -1,6 +1,7 @@
 /* Timing whole runs, and runs under the stopwatch. */
 #include <stdlib.h>
 
+#include "engine/base/hash.h"
 #include "nets/bench/stopwatch.h"
 #include "nets/detect.h"
 #include "nets/tensors.h"
@@ -94,6 +95,10 @@ static dp_status take_turns(workload *work, const dp_bench_options *options, dp_
 static dp_status time_runs(workload *work, const dp_bench_options *options, dp_timings *out,
                            dp_error *err)
 {
+    for (int i = 0; i < work->runner->model->info.input_count; i++)
+        out->input_hash =
+            dp_hash(work->inputs[i].values, dp_array_count(&work->inputs[i]) * sizeof(float),
+                    out->input_hash);
     double warm;
     DP_TRY(run_once(work, &warm, err)); /* the first run also pays for its pages */
     DP_TRY(run_once(work, &warm, err));
@@ -108,6 +113,8 @@ static dp_status time_runs(workload *work, const dp_bench_options *options, dp_t
     if (status == DP_OK) {
         out->median_ms = dp_median_and_spread(ms, out->runs, &out->spread_ms);
         out->min_ms = ms[0];
+        out->p95_ms = ms[out->runs - 1 - out->runs / 20];
+        out->max_ms = ms[out->runs - 1];
         out->objects = work->objects;
         dp_stopwatch_finish(&watch, out);
         if (options->chrome_trace)

@@ -75,6 +75,35 @@ def test_against_marks_only_what_is_beyond_the_noise(cli, tmp_path):
     assert "old.json: not from" in cli(*layer, "--against", tmp_path / "old.json", status=2).stderr
 
 
+def test_a_result_says_what_was_timed_and_what_an_earlier_one_did_otherwise(
+    cli, demo_model, rendered, tmp_path
+):
+    first, second = sorted((rendered / "images").iterdir())[:2]
+    earlier = cli("bench", demo_model, first, "--json", "--runs", 21, "--threads", 1).stdout
+    found, facts = json.loads(earlier), json.loads(cli("info", demo_model, "--json").stdout)
+    assert (found["model"], found["decapod"]) == (facts["hash"], facts["version"])
+    assert found["cpu"] and found["compiler"]
+    assert found["min_ms"] < found["median_ms"] < found["p95_ms"] < found["max_ms"]
+
+    (tmp_path / "old.json").write_text(earlier)
+    again = ["--against", tmp_path / "old.json", "--runs", 1, "--threads", 1]
+    assert "not the same" not in cli("bench", demo_model, first, *again).stdout
+    report = cli("bench", demo_model, second, "--dense", *again).stdout
+    assert "not the same as in the earlier run: input, dense\n" in report
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--json", "--csv"], "either --json or --csv"),
+        (["--trace", "-"], "take a file"),
+        (["--against", "absent.json"], "absent.json: cannot read: No such file"),
+    ],
+)
+def test_options_that_cannot_be_met(cli, options, cause):
+    assert cause in cli("bench", "--layer", "conv,8x8x8", *options, status=2).stderr
+
+
 def test_the_roofline_has_a_disc_for_each_step(cli, demo_model, tmp_path):
     model, picture = shutil.copy(demo_model, tmp_path / "<b>&.safetensors"), tmp_path / "roof.svg"
     result = json.loads(cli("bench", model, "--json", "--runs", 1, "--roofline", picture).stdout)

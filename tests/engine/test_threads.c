@@ -13,6 +13,7 @@
 #include "engine/base/numbers.h"
 #include "engine/quota.h"
 #include "engine/team.h"
+#include "nets/bench/machine.h"
 
 typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): given, then expected */
     const char *name;
@@ -117,6 +118,24 @@ static void chooses_cores(void **state)
     assert_string_equal(described.cores, m->cores);
     assert_int_equal(cores.confined, m->confined);
     assert_int_equal(cores.uneven, m->uneven);
+}
+
+static void names_the_cpu_and_its_governor(void **state)
+{
+    (void)state;
+    char root[] = "/tmp/decapod-cores-XXXXXX";
+    assert_non_null(mkdtemp(root));
+    dp_machine bare = dp_machine_describe(root, 4);
+    write_file(root, "proc/cpuinfo", "model\t\t: 1\nmodel name\t: A CPU\nmodel name\t: another\n");
+    write_file(root, "sys/devices/system/cpu/cpu4/cpufreq/scaling_governor", "ondemand\n");
+    dp_machine desktop = dp_machine_describe(root, 4);
+    write_file(root, "proc/device-tree/model", "A board");
+    dp_machine board = dp_machine_describe(root, 0);
+    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    assert_true(*bare.cpu && !*bare.governor && !*board.governor);
+    assert_string_equal(desktop.cpu, "A CPU");
+    assert_string_equal(desktop.governor, "ondemand");
+    assert_string_equal(board.cpu, "A board");
 }
 
 static void keeps_to_the_tightest_memory_limit(void **state)
@@ -242,10 +261,11 @@ static void followers_sleep_while_the_leader_is_away(void **state)
 
 int main(void)
 {
-    enum { OTHERS = 5 };
+    enum { OTHERS = 6 };
     struct CMUnitTest tests[OTHERS + DP_COUNT(MACHINES)] = {
         cmocka_unit_test(threads_stay_on_their_cores_or_do_without),
         cmocka_unit_test(the_default_follows_the_mask),
+        cmocka_unit_test(names_the_cpu_and_its_governor),
         cmocka_unit_test(keeps_to_the_tightest_memory_limit),
         cmocka_unit_test(others_take_a_stalled_threads_share),
         cmocka_unit_test(followers_sleep_while_the_leader_is_away),

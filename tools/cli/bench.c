@@ -1,6 +1,6 @@
 /* decapod bench: how long a model takes, and where the time goes. */
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/cli/bench_report.h"
 #include "tools/cli/output.h"
@@ -40,22 +40,12 @@ typedef struct {
     cli_benchmark found;
 } trial;
 
-/* getrusage would count the memory of the process that started this one. */
-static double peak_rss_mb(void)
-{
-    FILE *status = fopen("/proc/self/status", "re");
-    double kib = 0;
-    for (char line[256]; status && fgets(line, sizeof line, status);)
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            kib = strtod(line + 6, NULL);
-    if (status)
-        fclose(status);
-    return kib * 1024 / 1e6;
-}
-
 static dp_status open_output(const trial *job, const char *path, char **inputs, int count,
                              cli_output *out, dp_error *err)
 {
+    if (path && cli_is_pipe(path))
+        return dp_fail(err, DP_BAD_ARGUMENT,
+                       "--trace and --roofline take a file; the times have standard output");
     for (int i = 0; i < count; i++)
         DP_TRY(cli_output_spare(path, inputs[i], err));
     DP_TRY(cli_output_spare(path, job->earlier_path, err));
@@ -86,8 +76,17 @@ static dp_status analyse(cli_benchmark *found, dp_error *err)
         found->total_counts[by] = dp_layer_totals(timings, &found->limits, by, found->totals[by]);
     }
     for (int i = 0; i < timings->layer_count; i++)
-        found->layers_ms += strcmp(timings->layers[i].op, "photo") ? timings->layers[i].ms : 0;
+        found->layers_ms += cli_is_in_run(timings->layers[i].op) ? timings->layers[i].ms : 0;
     return DP_OK;
+}
+
+static void note_conditions(trial *job)
+{
+    cli_benchmark *found = &job->found;
+    found->model = job->layer ? job->layer : dp_model_describe(job->model)->hash;
+    snprintf(found->input, sizeof found->input, "%016" PRIx64, found->timings.input_hash);
+    found->threads = dp_threads_for(found->timings.threads);
+    found->machine = dp_machine_describe("", (int)strtol(found->threads.cores, NULL, 10));
 }
 
 static dp_status time_model(trial *job, char **paths, int count, dp_error *err)
@@ -104,7 +103,8 @@ static dp_status time_model(trial *job, char **paths, int count, dp_error *err)
     job->options.chrome_trace = job->trace.stream;
     if (dp_bench(job->runner, &job->options, &found->timings, err) != DP_OK)
         return dp_fail_in(err, DP_BAD_DATA, "%s", found->subject);
-    found->peak_rss_mb = peak_rss_mb();
+    found->peak_rss_mb = dp_peak_resident_mb();
+    note_conditions(job);
     bool drawn = job->roofline_path || job->report_path;
     return job->layers || job->csv || job->json || drawn ? analyse(found, err) : DP_OK;
 }
@@ -202,6 +202,8 @@ static int run(int argc, char **argv)
             return EXIT_UNUSABLE;
     if ((optind == argc) != (job.layer != NULL))
         return cli_refuse("name either a model or a --layer; see `decapod bench --help`");
+    if (job.json && job.csv)
+        return cli_refuse("give either --json or --csv");
 
     dp_error err;
     dp_status status = run_trial(&job, argv + optind, argc - optind, &err);

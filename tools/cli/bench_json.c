@@ -1,27 +1,61 @@
 /* A benchmark as JSON, and the comparison with an earlier one in that form. */
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "engine/base/fail.h"
+#include "engine/base/parsing.h"
+#include "regress/text.h"
 #include "tools/cli/bench_report.h"
 #include "tools/cli/json_lines.h"
 
-enum { VERSION = 1 };
+enum { VERSION = 1, MOST_MIB = 16, MOST_VALUES = 600000 };
+static const char NOT_OURS[] = "not from `decapod bench --json`";
+
+static dp_status read_json(const char *path, json_t **out, dp_error *err)
+{
+    char *text;
+    size_t size;
+    DP_TRY(dp_read_text(path, (dp_text_limits){MOST_MIB, INT_MAX}, &text, &size, err));
+    dp_status status = dp_json_parse(text, size, MOST_VALUES, NOT_OURS, out, err);
+    free(text);
+    DP_TRY(status);
+    int version;
+    double ms;
+    if (json_unpack(*out, "{s:i, s:F, s:[]}", "version", &version, "median_ms", &ms, "layers") != 0)
+        return dp_fail(err, DP_BAD_FILE, "%s", NOT_OURS);
+    if (version != VERSION)
+        return dp_fail(err, DP_BAD_FILE, "it has version %d; this decapod reads version %d",
+                       version, VERSION);
+    return DP_OK;
+}
 
 dp_status cli_bench_read_json(const char *path, json_t **out, dp_error *err)
 {
-    json_error_t cause;
-    int version;
-    double ms;
-    if (!(*out = json_load_file(path, 0, &cause)) ||
-        json_unpack_ex(*out, &cause, 0, "{s:i, s:F, s:[]}", "version", &version, "median_ms", &ms,
-                       "layers") != 0)
-        return dp_fail(err, DP_BAD_FILE, "%s: not from `decapod bench --json`: %s", path,
-                       cause.text);
-    if (version != VERSION)
-        return dp_fail(err, DP_BAD_FILE, "%s: it has version %d; this decapod reads version %d",
-                       path, version, VERSION);
-    return DP_OK;
+    dp_status status = read_json(path, out, err);
+    return status == DP_OK ? DP_OK : dp_fail_in(err, status, "%s", path);
+}
+
+static json_t *conditions_json(const cli_benchmark *found)
+{
+    const dp_machine *machine = &found->machine;
+    return json_pack("{s:s, s:s, s:b, s:s, s:s, s:o, s:o, s:s, s:i, s:s}", "model", found->model,
+                     "input", found->input, "dense", found->dense, "decapod", DP_VERSION,
+                     "compiler", machine->compiler, "cpu", cli_json_text(machine->cpu), "governor",
+                     cli_json_text(machine->governor), "isa", dp_isa_name(found->timings.isa),
+                     "threads", found->threads.count, "cores", found->threads.cores);
+}
+
+cli_conditions cli_bench_other_conditions(const cli_benchmark *found)
+{
+    cli_conditions others = {""};
+    json_t *ours = found->earlier ? conditions_json(found) : NULL, *value;
+    const char *name;
+    json_object_foreach (ours, name, value)
+        if (!json_equal(value, json_object_get(found->earlier, name)))
+            dp_append(others.text, sizeof others.text, ", ", name);
+    json_decref(ours);
+    return others;
 }
 
 static cli_change compare(json_t *earlier, const char *key, double ms, double spread_ms)
@@ -69,12 +103,11 @@ static json_t *layer_json(const cli_benchmark *found, int index)
 {
     const dp_layer_time *l = &found->timings.layers[index];
     dp_floor floor = dp_layer_floor(l, &found->limits);
-    const char *limit = !floor.ms ? NULL : floor.by_memory ? "memory" : "compute";
-    json_t *object =
-        json_pack("{s:s, s:s, s:s, s:[iii], s:f, s:f, s:f, s:f, s:f, s:f, s:s?}", "name", l->name,
-                  "op", l->op, "kernel", l->kernel, "shape", l->height, l->width, l->channels, "ms",
-                  l->ms, "spread_ms", l->spread_ms, "computed", l->share, "flops", l->flops,
-                  "bytes", l->bytes, "floor_ms", floor.ms, "limit", limit);
+    json_t *object = json_pack(
+        "{s:s, s:s, s:s, s:[iii], s:f, s:f, s:f, s:f, s:f, s:f, s:o}", "name", l->name, "op", l->op,
+        "kernel", l->kernel, "shape", l->height, l->width, l->channels, "ms", l->ms, "spread_ms",
+        l->spread_ms, "computed", l->share, "flops", l->flops, "bytes", l->bytes, "floor_ms",
+        floor.ms, "limit", cli_json_text(cli_limited_by(floor)));
     return with_change(object, found, index);
 }
 
@@ -106,15 +139,18 @@ void cli_bench_write_json(const cli_benchmark *found, FILE *to)
     const dp_timings *t = &found->timings;
     json_t *layers = json_array();
     for (int i = 0; i < t->layer_count; i++)
-        json_array_append_new(layers, layer_json(found, i));
-    json_t *all = json_pack(
-        "{s:i, s:f, s:f, s:f, s:f, s:f, s:f, s:i, s:i, s:s, s:s, s:b, s:o, s:o, s:o, s:o, s:o}",
-        "version", VERSION, "median_ms", t->median_ms, "min_ms", t->min_ms, "spread_ms",
-        t->spread_ms, "layers_ms", found->layers_ms, "load_ms", found->load_ms, "peak_rss_mb",
-        found->peak_rss_mb, "runs", t->runs, "threads", t->threads, "cores",
-        dp_threads_for(t->threads).cores, "isa", dp_isa_name(t->isa), "dense", found->dense,
-        "objects", t->objects < 0 ? json_null() : json_integer(t->objects), "limits",
-        limits_json(&found->limits), "layers", layers, "by_operator",
-        totals_json(found, DP_BY_OPERATOR), "by_block", totals_json(found, DP_BY_BLOCK));
+        cli_json_append(&layers, layer_json(found, i));
+    json_t *all = json_pack("{s:i}", "version", VERSION);
+    cli_json_merge(&all, conditions_json(found));
+    cli_json_merge(&all, json_pack("{s:i, s:f, s:f, s:f, s:f, s:f}", "runs", t->runs, "median_ms",
+                                   t->median_ms, "spread_ms", t->spread_ms, "min_ms", t->min_ms,
+                                   "p95_ms", t->p95_ms, "max_ms", t->max_ms));
+    cli_json_merge(&all, json_pack("{s:f, s:f, s:f, s:o, s:o, s:o, s:o, s:o}", "layers_ms",
+                                   found->layers_ms, "load_ms", found->load_ms, "peak_rss_mb",
+                                   found->peak_rss_mb, "objects",
+                                   t->objects < 0 ? json_null() : json_integer(t->objects),
+                                   "limits", limits_json(&found->limits), "layers", layers,
+                                   "by_operator", totals_json(found, DP_BY_OPERATOR), "by_block",
+                                   totals_json(found, DP_BY_BLOCK)));
     cli_json_line(with_change(all, found, -1), to);
 }

@@ -3,11 +3,16 @@
 #define DP_CLI_BENCH_REPORT_H
 
 #include <jansson.h>
+#include <string.h>
 
 #include "nets/decapod.h"
 
 typedef struct {
     const char *subject; /* the model's path, or the layer's text */
+    const char *model;   /* the model's hash, or the layer's text */
+    char input[17];      /* the hash of its tensors */
+    dp_machine machine;
+    dp_threads threads;
     dp_timings timings;
     dp_limits limits;
     dp_total *totals[2]; /* by each dp_grouping */
@@ -18,7 +23,20 @@ typedef struct {
     json_t *earlier; /* NULL, or what --against read */
 } cli_benchmark;
 
+/* The photo's own rows come before the run, and are no part of its time. */
+static inline bool cli_is_in_run(const char *op)
+{
+    return strcmp(op, "photo") != 0;
+}
+
+/* "memory", "compute", or "" outside the engine's steps. */
+static inline const char *cli_limited_by(dp_floor floor)
+{
+    return !floor.ms ? "" : floor.by_memory ? "memory" : "compute";
+}
+
 void cli_bench_print_layers(const cli_benchmark *found, FILE *to);
+void cli_bench_print_conditions(const cli_benchmark *found, FILE *to);
 void cli_bench_print_summary(const cli_benchmark *found, FILE *to);
 void cli_bench_write_csv(const cli_benchmark *found, FILE *to);
 void cli_bench_write_json(const cli_benchmark *found, FILE *to);
@@ -34,5 +52,11 @@ typedef struct {
 
 /* Of the layer with this index or, for -1, of the whole run. */
 cli_change cli_bench_change(const cli_benchmark *found, int index);
+
+/* Names the conditions that were otherwise in the earlier benchmark, as in "model, threads". */
+typedef struct {
+    char text[128];
+} cli_conditions;
+cli_conditions cli_bench_other_conditions(const cli_benchmark *found);
 
 #endif

@@ -6,11 +6,6 @@
 #include "regress/csv_write.h"
 #include "tools/cli/bench_report.h"
 
-static bool is_in_run(const char *op)
-{
-    return strcmp(op, "photo") != 0;
-}
-
 /* Leaves the column blank for what does not apply. */
 static void print_cell(FILE *to, double value, int width, int decimals, const char *unit)
 {
@@ -40,11 +35,11 @@ static void print_layer(const cli_benchmark *found, int index, int width, FILE *
     fprintf(to, "%-*s  %-21s %13s", width, layer->name, kernel, shape);
     print_cell(to, layer->channels ? 100 * layer->share : 0, 8, 1, "%");
     fprintf(to, " %8.3f %7.3f", layer->ms, layer->spread_ms);
-    print_cell(to, is_in_run(layer->op) ? 100 * layer->ms / found->layers_ms : 0, 6, 1, "%");
+    print_cell(to, cli_is_in_run(layer->op) ? 100 * layer->ms / found->layers_ms : 0, 6, 1, "%");
     print_cell(to, layer->flops / layer->ms / 1e6, 8, 1, "");
     print_cell(to, layer->bytes / layer->ms / 1e6, 6, 1, "");
     print_cell(to, 100 * floor.ms / layer->ms, 5, 0, "%");
-    fprintf(to, " %-7s", !floor.ms ? "" : floor.by_memory ? "memory" : "compute");
+    fprintf(to, " %-7s", cli_limited_by(floor));
     print_cell(to, floor.ms ? layer->ms - floor.ms : 0, 7, 3, "");
     print_change(to, cli_bench_change(found, index), layer->ms);
     fputc('\n', to);
@@ -57,7 +52,7 @@ static void print_totals(const cli_benchmark *found, dp_grouping by, int width, 
     for (const dp_total *t = found->totals[by]; t < found->totals[by] + found->total_counts[by];
          t++) {
         fprintf(to, "%-*s  %6d %9.3f", width, t->name, t->layer_count, t->ms);
-        print_cell(to, is_in_run(t->name) ? 100 * t->ms / found->layers_ms : 0, 6, 1, "%");
+        print_cell(to, cli_is_in_run(t->name) ? 100 * t->ms / found->layers_ms : 0, 6, 1, "%");
         print_cell(to, t->flops / t->ms / 1e6, 8, 1, "");
         print_cell(to, 100 * t->floor_ms / t->ms, 8, 0, "%");
         print_cell(to, t->floor_ms ? t->ms - t->floor_ms : 0, 8, 3, "");
@@ -92,13 +87,29 @@ void cli_bench_print_layers(const cli_benchmark *found, FILE *to)
             found->layers_ms, 100 * found->layers_ms / timings->median_ms);
 }
 
+void cli_bench_print_conditions(const cli_benchmark *found, FILE *to)
+{
+    const dp_timings *t = &found->timings;
+    const dp_machine *machine = &found->machine;
+    fprintf(to, "model %s, input %s, decapod %s by %s\n", found->model, found->input, DP_VERSION,
+            machine->compiler);
+    fprintf(to, "%s%s%s, %s, %d thread%s on cores %s\n", machine->cpu,
+            *machine->governor ? ", governor " : "", machine->governor, dp_isa_name(t->isa),
+            t->threads, t->threads == 1 ? "" : "s", found->threads.cores);
+    cli_conditions others = cli_bench_other_conditions(found);
+    if (*others.text)
+        fprintf(to, "not the same as in the earlier run: %s\n", others.text);
+}
+
 void cli_bench_print_summary(const cli_benchmark *found, FILE *to)
 {
     const dp_timings *t = &found->timings;
-    fprintf(to,
-            "median %.3f ms, spread %.3f, fastest %.3f of %d runs (%s, %d thread%s on cores %s)\n",
-            t->median_ms, t->spread_ms, t->min_ms, t->runs, dp_isa_name(t->isa), t->threads,
-            t->threads == 1 ? "" : "s", dp_threads_for(t->threads).cores);
+    cli_bench_print_conditions(found, to);
+    fprintf(
+        to,
+        "median %.3f ms, spread %.3f; fastest %.3f, 95%% within %.3f, slowest %.3f of %d run%s\n",
+        t->median_ms, t->spread_ms, t->min_ms, t->p95_ms, t->max_ms, t->runs,
+        t->runs == 1 ? "" : "s");
     cli_change change = cli_bench_change(found, -1);
     if (isfinite(change.earlier_ms))
         fprintf(to, "earlier %.3f ms; now %+.1f%%, %s\n", change.earlier_ms,
@@ -112,8 +123,8 @@ void cli_bench_print_summary(const cli_benchmark *found, FILE *to)
 
 void cli_bench_write_csv(const cli_benchmark *found, FILE *to)
 {
-    fputs("layer,op,kernel,isa,height,width,channels,computed,ms,spread_ms,share,gflop_per_s,"
-          "gb_per_s,floor_ms,earlier_ms,limit,change\n",
+    fputs("layer,op,kernel,isa,height,width,channels,computed,flops,bytes,ms,spread_ms,share,"
+          "gflop_per_s,gb_per_s,floor_ms,earlier_ms,limit,change\n",
           to);
     for (int i = 0; i < found->timings.layer_count; i++) {
         const dp_layer_time *l = &found->timings.layers[i];
@@ -122,11 +133,13 @@ void cli_bench_write_csv(const cli_benchmark *found, FILE *to)
         dp_floor floor = dp_layer_floor(l, &found->limits);
         cli_change change = cli_bench_change(found, i);
         double step = l->channels ? 1 : NAN,
-               share = is_in_run(l->op) ? l->ms / found->layers_ms : NAN;
+               share = cli_is_in_run(l->op) ? l->ms / found->layers_ms : NAN;
         double numbers[] = {step * l->height,
                             step * l->width,
                             step * l->channels,
                             step * l->share,
+                            step * l->flops,
+                            step * l->bytes,
                             l->ms,
                             l->spread_ms,
                             share,
@@ -141,10 +154,6 @@ void cli_bench_write_csv(const cli_benchmark *found, FILE *to)
             dp_csv_write_number(to, numbers[k]);
             fputc(',', to);
         }
-        fprintf(to, "%s,%s\n",
-                !floor.ms         ? ""
-                : floor.by_memory ? "memory"
-                                  : "compute",
-                change.verdict);
+        fprintf(to, "%s,%s\n", cli_limited_by(floor), change.verdict);
     }
 }

@@ -17,7 +17,7 @@ static double known(double value)
 static void write_times(const cli_benchmark *found, const char *op, const dp_total *part, FILE *to)
 {
     cli_number_cell(to, part->ms, 3);
-    cli_share_cell(to, strcmp(op, "photo") != 0 ? part->ms / found->layers_ms : NAN);
+    cli_share_cell(to, cli_is_in_run(op) ? part->ms / found->layers_ms : NAN);
     cli_number_cell(to, known(part->flops / part->ms / 1e6), 1);
     cli_number_cell(to, known(100 * part->floor_ms / part->ms), 0);
     cli_number_cell(to, part->ms - known(part->floor_ms), 3);
@@ -26,7 +26,8 @@ static void write_times(const cli_benchmark *found, const char *op, const dp_tot
 static void write_tiles(const cli_benchmark *found, FILE *to)
 {
     const dp_timings *t = &found->timings;
-    char runs[96], memory[96];
+    char runs[96], slowest[96], memory[96];
+    snprintf(slowest, sizeof slowest, "the slowest took %.3f", t->max_ms);
     snprintf(runs, sizeof runs, "of %d run%s; spread %.3f", t->runs, cli_plural(t->runs),
              t->spread_ms);
     snprintf(memory, sizeof memory, "%.0f GB/s from memory",
@@ -35,6 +36,7 @@ static void write_tiles(const cli_benchmark *found, FILE *to)
     cli_tile tiles[] = {
         {"Median", t->median_ms, 3, "ms", runs},
         {"Fastest", t->min_ms, 3, "ms", "from input tensor to results"},
+        {"95% within", t->p95_ms, 3, "ms", slowest},
         {"Earlier", change.earlier_ms, 3, "ms",
          !*change.verdict                   ? "within the noise"
          : t->median_ms > change.earlier_ms ? "this run is slower"
@@ -44,6 +46,17 @@ static void write_tiles(const cli_benchmark *found, FILE *to)
         {"This CPU's limit", found->limits.flops / 1e6, 0, "GFLOP/s", memory},
     };
     cli_tiles(to, tiles, DP_COUNT(tiles));
+}
+
+static void write_conditions(const cli_benchmark *found, FILE *to)
+{
+    char text[1024] = "";
+    FILE *lines = fmemopen(text, sizeof text - 1, "w");
+    if (!lines)
+        return;
+    cli_bench_print_conditions(found, lines);
+    fclose(lines);
+    cli_lines(to, text);
 }
 
 static void write_totals(const cli_benchmark *found, dp_grouping by, FILE *to)
@@ -78,7 +91,7 @@ static void write_layer(const cli_benchmark *found, int index, cli_grid *grid)
     cli_number_cell(to, layer->channels ? 100 * layer->share : NAN, 1);
     write_times(found, layer->op,
                 &(dp_total){.ms = layer->ms, .floor_ms = floor.ms, .flops = layer->flops}, to);
-    cli_text_cell(to, !floor.ms ? "" : floor.by_memory ? "memory" : "compute");
+    cli_text_cell(to, cli_limited_by(floor));
     if (found->earlier) {
         cli_number_cell(to, change.earlier_ms, 3);
         cli_badge_cell(to, change.verdict, "");
@@ -94,6 +107,7 @@ void cli_bench_page(const cli_benchmark *found, FILE *to)
              found->dense ? ", with all of the network computed" : "");
     cli_page_begin(to, "Benchmark", subject);
     write_tiles(found, to);
+    write_conditions(found, to);
     write_totals(found, DP_BY_OPERATOR, to);
     fputs("<figure class='card drawing'><h3>Roofline</h3><p class=aside>Each disc is a step, as "
           "large as its share of the time. This CPU cannot pass the lines.</p><div class=scroller>",
