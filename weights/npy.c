@@ -38,8 +38,11 @@ static dp_status read_shape(const char *text, dp_array *out, dp_error *err)
     for (long count = 1; *text != ')'; text += strspn(text, ", ")) {
         char *end;
         long size = strtol(text, &end, 10);
-        if (size < 1 || size > DP_MAX_ELEMENTS / count || out->rank == DP_ARRAY_MAX_RANK)
-            return dp_fail(err, DP_BAD_FILE, "its shape is empty, damaged or too large");
+        if (size < 1)
+            return dp_fail(err, DP_BAD_FILE, "its shape is empty or damaged");
+        if (size > DP_MAX_ELEMENTS / count || out->rank == DP_ARRAY_MAX_RANK)
+            return dp_fail(err, DP_BAD_FILE, "it is past the limit of 2^28 values in %d dimensions",
+                           DP_ARRAY_MAX_RANK);
         out->dims[out->rank++] = (int)size;
         count *= size;
         text = end;

@@ -53,6 +53,7 @@ EDITS = [
     ("its gain has 0 values", lambda node, _: node.pop("int8")),
     ("its float weight has", lambda node, _: node.update(weight=node["bias"])),
     ("conv takes no int8 weights", lambda node, _: node.update(op="conv")),
+    ("over 65536 products", lambda node, _: node.update(kernel=[64, 64])),
     ("cannot have groups", lambda node, _: node.update(groups=2)),
     ("its weight has", lambda node, _: node.update(kernel=[3, 2])),
     ("padding is negative", lambda node, _: node.update(pad=[-1, 0, 0, 0])),

@@ -91,6 +91,11 @@ PIXEL, HUGE, TALL = [1, 1, 1], [16384, 16384, 1], [2**22, 1, 1]
 MODELS = {
     "20001 nodes, not 1 to 20000": lambda: model(PIXEL, *[node("activate", 0)] * 20000),
     "65 outputs, not 1 to 64": lambda: model(PIXEL, outputs=[port(0)] * 65),
+    "65 inputs, not 1 to 64": lambda: model(PIXEL, inputs=[port(0)] * 65),
+    "from 0 to 16384": lambda: model(PIXEL, height=16385),
+    "'kernel' must list 2 whole numbers from 1 to 64": lambda: model(
+        PIXEL, node("pool", 0, kernel=[65, 1])
+    ),
     "limit of 8 MiB": lambda: model(PIXEL, note=" " * 2**23),
     "limit of 400000 values": lambda: model(PIXEL, note=[{}] * 1_000_000),
     # The costliest JSON that is still within that limit.
@@ -155,6 +160,7 @@ READERS = {
     "fit": (bytes, ["predict", "input", "-"]),
     "calibration": (bytes, ["measure", "crayfish", "a.jpg", "--threshold", "--scale", "input"]),
     "record": (framed, ["audit", "small", "a.jpg", "--against", "input"]),
+    "benchmark": (bytes, ["bench", "small", "--against", "input"]),
 }
 
 
@@ -175,6 +181,34 @@ def test_an_endless_calibration(refusal):
 
 def test_a_fit_of_too_many_values(refusal, saved):
     assert "limit of 6000000 values" in refusal("predict", saved(b"[" + b"{}," * 2**21), "-")
+
+
+def test_an_earlier_benchmark(refusal, saved):
+    command = ["bench", "--layer", "conv,8x8x8", "--against"]
+    assert "limit of 600000 values" in refusal(*command, saved(b"[" + b"{}," * 2**18))
+    assert "limit of 16 M" in refusal(*command, "/dev/zero")
+
+
+def test_a_records_header(refusal, saved, tmp_path):
+    saved(finder("tensors", 8, outputs=[1]), "small")
+    with (tmp_path / saved(struct.pack("<Q", 96 * 2**20 + 1) + b"{")).open("ab") as file:
+        file.truncate(97 * 2**20)
+    assert "limit of 96 MiB" in refusal(*READERS["record"][1])
+
+
+@pytest.mark.parametrize("shape", [(2**14, 2**14 + 1), (1,) * 7], ids=["values", "dimensions"])
+def test_an_array(shape, refusal, saved):
+    header = repr({"descr": "<f4", "fortran_order": False, "shape": shape}).encode().ljust(118)
+    array = saved(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header, "x.npy")
+    message = refusal("audit", saved(model(PIXEL)), array)
+    assert "limit of 2^28 values in 6 dimensions" in message
+
+
+def test_a_table_of_tanks(refusal, saved, demo_model):
+    tanks = saved(b"name,x,y,z\n" + b"".join(b"t%d,0,0,0\n" % i for i in range(10_001)))
+    models = demo_model.with_name("rendered-lobster")
+    watch = ["watch", "lobster", "--db", "room.db", "--model", models, "--capture", "false"]
+    assert "1 to 10000 tanks" in refusal(*watch, "--tanks", tanks, "--rounds", "1")
 
 
 FIT = ["--target", "weight", "-o", "fit.json"]
