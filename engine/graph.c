@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "engine/base/memory.h"
-#include "engine/ops/winograd.h"
 #include "engine/shapes.h"
 
 static const size_t MAX_TRANSFORMED_FLOATS = (size_t)1 << 29;
@@ -91,7 +90,8 @@ dp_status dp_graph_prepare(dp_graph *graph, dp_error *err)
     DP_TRY(dp_shapes_infer(graph, graph->height, graph->width, &shapes, err));
     spread_demand(graph);
     for (int i = 0; i < graph->node_count; i++)
-        graph->nodes[i].winograd = dp_winograd_pays(&shapes.steps[i]);
+        if (graph->nodes[i].op->choose)
+            graph->nodes[i].op->choose(&shapes.steps[i], &graph->nodes[i]);
     dp_status status = check_values(graph, shapes.steps, err);
     if (status == DP_OK)
         status = transform_weights(graph, shapes.steps, err);

@@ -18,6 +18,8 @@
 
 typedef enum { DP_NO_KERNEL, DP_KERNELS(DP_KERNEL_ID) DP_KERNEL_COUNT } dp_kernel_id;
 
+typedef struct dp_step dp_step;
+
 /* How a step's work may be cut up. No cut changes a bit of the result. */
 typedef struct {
     dp_kernel_id kernel;
@@ -27,16 +29,20 @@ typedef struct {
     size_t scratch_bytes;
     int least_slice;  /* calls this narrow repeat little work, so threads may trade them; or 0 */
     bool all_at_once; /* a tile's results land elsewhere, so all or none must be computed */
+
+    /* Optional: replaces the operator's `bound`, for a kernel in which a tile's pixels share
+     * their roundings. It gives [pixel][channel]. */
+    void (*tile_bound)(const dp_step *step, const dp_exact_tensor *in, dp_rect tile, double *out);
 } dp_tiling;
 
 /* A node at one input size. */
-typedef struct dp_step {
+struct dp_step {
     const dp_node *node;
     dp_layout layout;
     const dp_tensor *in[DP_MAX_OPERANDS];
     dp_tensor out;
     dp_tiling tiling;
-} dp_step;
+};
 
 enum { DP_MAX_TASK_RUNS = 256 };
 
@@ -67,6 +73,9 @@ typedef struct dp_op {
 
     /* Optional: refuses weights whose values the kernel cannot take. Run once, as a model opens. */
     dp_status (*check_values)(const dp_step *step, dp_error *err);
+
+    /* Optional: picks the step's algorithm, and notes it in the node. Run once too. */
+    void (*choose)(const dp_step *step, dp_node *node);
 
     /* The specification: all channels of one output pixel, in plain double precision. */
     void (*reference)(const dp_step *step, const dp_exact_tensor *in, int y, int x, double *out);

@@ -27,6 +27,11 @@ static dp_status infer(dp_step *step, dp_error *err)
     return dp_filter_check_weights(step, err);
 }
 
+static void choose(const dp_step *step, dp_node *node)
+{
+    node->winograd = dp_winograd_pays(step);
+}
+
 static void reference(const dp_step *step, const dp_exact_tensor *in, int y, int x, double *out)
 {
     dp_filter_reference(step, in, y, x, out, dp_conv_source);
@@ -88,6 +93,7 @@ const dp_op dp_op_conv = {
     .modes = DP_RESIDUAL_MODES,
     .activates = true,
     .infer = infer,
+    .choose = choose,
     .reference = reference,
     .bound = bound,
     .tiling = tiling,

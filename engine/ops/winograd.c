@@ -19,8 +19,7 @@ bool dp_winograd_pays(const dp_step *step)
     const double transform_a_weight = 9, transform_a_value = 12;
     const dp_node *node = step->node;
     const int gap = node->dilation[0];
-    if (node->op != &dp_op_conv || node->groups != 1 || gap > MOST_GAP ||
-        node->demand == DP_AT_POINTS)
+    if (node->groups != 1 || gap > MOST_GAP || node->demand == DP_AT_POINTS)
         return false;
     for (int axis = 0; axis < 2; axis++)
         if (node->kernel[axis] != 3 || node->stride[axis] != 1 || node->dilation[axis] != gap)
@@ -49,5 +48,6 @@ dp_tiling dp_winograd_tiling(const dp_step *step)
                        side,
                        .task_tiles = blocks,
                        .channel_unit = DP_PANEL,
-                       .scratch_bytes = (POINTS * matrices + inputs + weights) * sizeof(float)};
+                       .scratch_bytes = (POINTS * matrices + inputs + weights) * sizeof(float),
+                       .tile_bound = dp_winograd_bound};
 }

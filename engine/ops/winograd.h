@@ -12,8 +12,6 @@ enum {
 
 bool dp_winograd_pays(const dp_step *step);
 dp_tiling dp_winograd_tiling(const dp_step *step);
-
-/* In place of the operator's `bound`, for a whole tile: [pixel][channel]. */
 void dp_winograd_bound(const dp_step *step, const dp_exact_tensor *in, dp_rect tile, double *out);
 
 /* Floats from one point's matrix to the next. The extra line keeps the 36 of them from competing

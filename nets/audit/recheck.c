@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "engine/elements.h"
-#include "engine/ops/winograd.h"
 
 enum { TASK_PIXELS = 16 };
 
@@ -149,10 +148,10 @@ static void check_tile(const work *all, dp_rect tile, double *scratch, dp_step_c
 {
     const dp_step *step = all->job->step;
     const dp_op *op = step->node->op;
-    const bool together = step->node->winograd;
+    const bool together = step->tiling.tile_bound != NULL;
     double *bounds = scratch + step->out.c;
     if (together)
-        dp_winograd_bound(step, all->made, tile, bounds);
+        step->tiling.tile_bound(step, all->made, tile, bounds);
     for (int y = tile.y0; y < tile.y1; y++) {
         for (int x = tile.x0; x < tile.x1; x++, bounds += together * step->out.c) {
             if (!together && op->bound)
