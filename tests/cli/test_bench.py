@@ -71,8 +71,10 @@ def test_against_marks_only_what_is_beyond_the_noise(cli, tmp_path):
     expected = {"qkv": "faster", "attention": "slower", "project": "", "output": "new"}
     assert expected.items() <= changes.items()
     assert "now -100.0%, faster" in cli(*layer, "--against", tmp_path / "old.json").stdout
-    (tmp_path / "old.json").write_text("[]")
-    assert "old.json: not from" in cli(*layer, "--against", tmp_path / "old.json", status=2).stderr
+    for other, cause in (([], "not from"), (earlier | {"version": 2}, "it has version 2")):
+        (tmp_path / "old.json").write_text(json.dumps(other))
+        refused = cli(*layer, "--against", tmp_path / "old.json", status=2)
+        assert f"old.json: {cause}" in refused.stderr
 
 
 def test_a_result_says_what_was_timed_and_what_an_earlier_one_did_otherwise(
@@ -108,7 +110,7 @@ def test_the_roofline_has_a_disc_for_each_step(cli, demo_model, tmp_path):
     model, picture = shutil.copy(demo_model, tmp_path / "<b>&.safetensors"), tmp_path / "roof.svg"
     result = json.loads(cli("bench", model, "--json", "--runs", 1, "--roofline", picture).stdout)
     tree = ElementTree.parse(picture)
-    assert "<b>&.safetensors" in tree.find("{*}text").text
+    assert tree.find("{*}text").text.startswith("<b>&.safetensors: ")
     drawn = [title.text.rsplit(": ", 1)[0] for title in tree.findall("{*}circle/{*}title")]
     assert drawn == [layer["name"] for layer in result["layers"] if layer["flops"]]
 

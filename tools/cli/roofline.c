@@ -6,6 +6,7 @@
 #include "engine/base/numbers.h"
 #include "regress/markup.h"
 #include "tools/cli/bench_report.h"
+#include "tools/cli/output.h"
 
 enum { LEFT = 70, TOP = 50, WIDTH = 620, HEIGHT = 420, DECADES = 3, LEAST_INTENSITY_POWER = -1 };
 static const char *const COLOURS[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
@@ -94,7 +95,7 @@ void cli_bench_draw_roofline(const cli_benchmark *found, FILE *to)
           "font-size='13'>\n<rect width='860' height='530' fill='#fff'/>\n"
           "<text x='70' y='28' font-size='16'>",
           to);
-    dp_markup_write(to, found->subject);
+    dp_markup_write(to, cli_file_name(found->subject));
     fprintf(to, ": %.3f ms, %s, %d thread%s</text>\n", found->timings.median_ms,
             dp_isa_name(found->timings.isa), found->timings.threads,
             found->timings.threads == 1 ? "" : "s");

@@ -57,7 +57,8 @@ static void hash_cell(FILE *to, uint64_t hash, bool known)
 static void write_plot(const dp_record *record, const census *all, FILE *to)
 {
     cli_plot plot = cli_plot_begin(
-        to, "Rounding error against its bound", "A step is sound while it stays under 100%.",
+        to, "Rounding error against its bound",
+        "A step is sound while it stays under 100%. One that rounds only once comes close to that.",
         (cli_axis){"Step", 0, all->longest_run}, (cli_axis){"Share of the bound used (%)", 0, 100});
     for (int i = 0; i < all->longest_run; i++) {
         const dp_audited_step *worst = NULL;

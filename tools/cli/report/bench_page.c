@@ -26,12 +26,10 @@ static void write_times(const cli_benchmark *found, const char *op, const dp_tot
 static void write_tiles(const cli_benchmark *found, FILE *to)
 {
     const dp_timings *t = &found->timings;
-    char runs[96], slowest[96], memory[96];
+    char runs[96], slowest[96];
     snprintf(slowest, sizeof slowest, "the slowest took %.3f", t->max_ms);
     snprintf(runs, sizeof runs, "of %d run%s; spread %.3f", t->runs, cli_plural(t->runs),
              t->spread_ms);
-    snprintf(memory, sizeof memory, "%.0f GB/s from memory",
-             found->limits.bytes[DP_LIMIT_SIZES - 1] / 1e6);
     cli_change change = cli_bench_change(found, -1);
     cli_tile tiles[] = {
         {"Median", t->median_ms, 3, "ms", runs},
@@ -43,7 +41,6 @@ static void write_tiles(const cli_benchmark *found, FILE *to)
                                             : "this run is faster"},
         {"Load", found->load_ms, 1, "ms", "to open the model and plan"},
         {"Memory", found->peak_rss_mb, 1, "MB", "resident, at its peak"},
-        {"This CPU's limit", found->limits.flops / 1e6, 0, "GFLOP/s", memory},
     };
     cli_tiles(to, tiles, DP_COUNT(tiles));
 }
