@@ -90,6 +90,9 @@ def test_results_become_tables_and_a_chart(tmp_path):
     assert [row[1] for row in Results(results.path).rows("networks", ["resnet50"])] == [1]
     with pytest.raises(SystemExit, match="another CPU"):
         results.claim(MACHINE | {"cpu": "another"})
+    results.path.write_text('{"version": 2}')
+    with pytest.raises(SystemExit, match="not a file of results of version 1"):
+        Results(results.path)
 
 
 def test_a_near_miss_is_not_rounded_up_to_its_target():
