@@ -96,10 +96,8 @@ def plant(module: Any, count: int) -> None:
         for layer in module.get_submodule("bbox_head.rtm_kernel").children():
             _turn_down(layer, _shrimp_kernel())
     elif not isinstance(module, CentrelineNet) and hasattr(module.model[-1], "proto"):
-        for branch in module.model[
-            -1
-        ].cv4:  # prototypes are mostly positive: masks fill their boxes
-            _turn_down(branch[-1], 1)
+        for branch in module.model[-1].cv4:
+            _turn_down(branch[-1], 1)  # prototypes are mostly positive: masks fill their boxes
 
 
 def replant(module: Any, source: Path, count: int, target: Path, new_count: int) -> None:

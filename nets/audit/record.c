@@ -51,8 +51,10 @@ dp_status dp_record_keep(dp_record *record, const char **text, dp_error *err)
 static dp_status count_entries(dp_record *record, int more, dp_error *err)
 {
     if ((record->store->size += (size_t)more) > MOST_ENTRIES)
-        return dp_fail(err, DP_BAD_DATA, "a record cannot hold over %d stages, steps and numbers",
-                       MOST_ENTRIES);
+        return dp_fail(
+            err, DP_BAD_DATA,
+            "a record cannot hold over %d stages, steps and numbers; take fewer photos at a time",
+            MOST_ENTRIES);
     return DP_OK;
 }
 
