@@ -29,6 +29,8 @@ def _load(path: Path) -> tuple[nn.Module, Any]:
     """The module, and the input size that it was trained at if the file says."""
     if _is_published(path):
         return load_published(path)
+    if path.suffix.lower() == ".onnx":
+        raise ConversionError("ONNX is not read; give the PyTorch checkpoint that it was made from")
     try:
         saved = torch.load(path, map_location="cpu", weights_only=False, pickle_module=mmdetection)
     except FileNotFoundError:
