@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/fail.h"
+#include "engine/base/numbers.h"
 
 dp_status dp_mask_create(int x, int y, int width, int height, dp_mask *out, dp_error *err)
 {
@@ -36,4 +37,21 @@ size_t dp_mask_area(const dp_mask *mask)
     for (; at < size; at++)
         area += mask->pixels[at] != 0;
     return area;
+}
+
+size_t dp_mask_shared(const dp_mask *a, const dp_mask *b)
+{
+    int x0 = dp_max(a->x, b->x), width = dp_min(a->x + a->width, b->x + b->width) - x0;
+    int y1 = dp_min(a->y + a->height, b->y + b->height);
+    size_t shared = 0;
+    for (int y = dp_max(a->y, b->y); y < y1 && width > 0; y++) {
+        const uint8_t *in_a = a->pixels + (size_t)(y - a->y) * a->width + (x0 - a->x);
+        const uint8_t *in_b = b->pixels + (size_t)(y - b->y) * b->width + (x0 - b->x);
+        unsigned in_row = 0;
+#pragma omp simd reduction(+ : in_row)
+        for (int x = 0; x < width; x++)
+            in_row += in_a[x] & in_b[x];
+        shared += in_row;
+    }
+    return shared;
 }

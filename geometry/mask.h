@@ -20,4 +20,7 @@ void dp_mask_free(dp_mask *mask);
 /* How many pixels are inside. */
 size_t dp_mask_area(const dp_mask *mask);
 
+/* And how many are inside both. */
+size_t dp_mask_shared(const dp_mask *a, const dp_mask *b);
+
 #endif

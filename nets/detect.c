@@ -8,6 +8,7 @@
 #include "geometry/antialias.h"
 #include "geometry/placement.h"
 #include "nets/heads/head.h"
+#include "nets/heads/repeats.h"
 
 static dp_placement placement_of(const dp_model *model)
 {
@@ -135,6 +136,8 @@ static dp_status decode(dp_runner *runner, const dp_framing *framing, double min
         runner, framing, min_score < 0 ? runner->rules.min_score : min_score, out, err);
     if (status != DP_OK)
         dp_objects_free(out);
+    else if (runner->rules.max_mask_overlap < 1)
+        dp_drop_repeats(out, runner->rules.max_mask_overlap);
     return status;
 }
 

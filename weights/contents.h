@@ -19,7 +19,7 @@ typedef struct {
     const char *kind; /* with the role, picks the head */
     json_t *fields;   /* all of them, for a head that has its own */
     int max_objects, class_agnostic;
-    double min_score, max_overlap;
+    double min_score, max_overlap, max_mask_overlap;
 } dp_postprocessing;
 
 struct dp_model {

@@ -54,14 +54,14 @@ static dp_status read_preprocessing(json_t *object, dp_preprocessing *out, dp_er
 
 static dp_status read_postprocessing(json_t *object, dp_postprocessing *out, dp_error *err)
 {
-    *out = (dp_postprocessing){"yolo", object, .max_overlap = 1};
+    *out = (dp_postprocessing){"yolo", object, .max_overlap = 1, .max_mask_overlap = 1};
     const dp_integer_field most = {"max_objects", &out->max_objects, 1, .high = 10000};
-    DP_TRY(dp_unpack(object, err, "{s?s, s:F, s?F, s?b}", "kind", &out->kind, "min_score",
-                     &out->min_score, "max_overlap", &out->max_overlap, "class_agnostic",
-                     &out->class_agnostic));
+    DP_TRY(dp_unpack(object, err, "{s?s, s:F, s?F, s?F, s?b}", "kind", &out->kind, "min_score",
+                     &out->min_score, "max_overlap", &out->max_overlap, "max_mask_overlap",
+                     &out->max_mask_overlap, "class_agnostic", &out->class_agnostic));
     DP_TRY(dp_read_integers(object, &most, 1, err));
     if (out->min_score < 0 || out->min_score > 1 || out->max_overlap < 0 || out->max_overlap > 1 ||
-        !out->max_objects)
+        out->max_mask_overlap < 0 || out->max_mask_overlap > 1 || !out->max_objects)
         return dp_fail(err, DP_BAD_FILE, "a threshold is missing or out of range");
     return DP_OK;
 }

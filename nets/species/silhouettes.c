@@ -40,55 +40,14 @@ static bool reaches_edge(const dp_outline *outline, const dp_image *photo, doubl
     return false;
 }
 
-static size_t shared_pixels(const dp_mask *a, const dp_mask *b)
-{
-    int x0 = dp_max(a->x, b->x), width = dp_min(a->x + a->width, b->x + b->width) - x0;
-    int y1 = dp_min(a->y + a->height, b->y + b->height);
-    size_t shared = 0;
-    for (int y = dp_max(a->y, b->y); y < y1 && width > 0; y++) {
-        const uint8_t *in_a = a->pixels + (size_t)(y - a->y) * a->width + (x0 - a->x);
-        const uint8_t *in_b = b->pixels + (size_t)(y - b->y) * b->width + (x0 - b->x);
-        unsigned in_row = 0;
-#pragma omp simd reduction(+ : in_row)
-        for (int x = 0; x < width; x++)
-            in_row += in_a[x] & in_b[x];
-        shared += in_row;
-    }
-    return shared;
-}
-
 static bool overlaps_another(const dp_objects *objects, int index)
 {
     const dp_mask *mask = &objects->items[index].mask;
     double most = objects->count > 1 ? MOST_SHARED * (double)dp_mask_area(mask) : 0;
     for (int i = 0; i < objects->count; i++)
-        if (i != index && (double)shared_pixels(mask, &objects->items[i].mask) > most)
+        if (i != index && (double)dp_mask_shared(mask, &objects->items[i].mask) > most)
             return true;
     return false;
-}
-
-static bool is_repeat(const dp_mask *mask, const dp_object *surer, int count)
-{
-    for (int i = 0; i < count; i++) {
-        double shared = (double)shared_pixels(mask, &surer[i].mask);
-        if (shared > 0 && shared > SAME_ANIMAL * ((double)dp_mask_area(mask) +
-                                                  (double)dp_mask_area(&surer[i].mask) - shared))
-            return true;
-    }
-    return false;
-}
-
-/* Two boxes round one slender animal can differ enough to escape suppression. */
-static void drop_repeats(dp_objects *objects)
-{
-    int kept = 0;
-    for (int i = 0; i < objects->count; i++) {
-        if (is_repeat(&objects->items[i].mask, objects->items, kept))
-            dp_mask_free(&objects->items[i].mask);
-        else
-            objects->items[kept++] = objects->items[i];
-    }
-    objects->count = kept;
 }
 
 static dp_status from_objects(const dp_scene *scene, const dp_objects *objects,
@@ -145,9 +104,9 @@ dp_status dp_find_silhouettes(const dp_scene *scene, dp_runner *segmenter,
     if (segmenter) {
         dp_objects objects;
         dp_suppress_across_classes(segmenter); /* one animal has one pose */
+        segmenter->rules.max_mask_overlap = dp_fmin(segmenter->rules.max_mask_overlap, SAME_ANIMAL);
         double least = dp_fmax(segmenter->rules.min_score, LEAST_SCORE);
         DP_TRY(dp_detect(segmenter, scene->photo, least, &objects, err));
-        drop_repeats(&objects);
         status = from_objects(scene, &objects, &segmenter->model->info, plan, out, err);
         dp_objects_free(&objects);
     } else {

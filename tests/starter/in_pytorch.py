@@ -5,6 +5,7 @@ import math
 import numpy as np
 import torch
 from PIL import Image
+from pycocotools import mask as coco_masks
 from torch.nn import functional
 from torchvision.ops import nms
 
@@ -37,9 +38,10 @@ def guesses(network, photo, side):
         if drawn.max() > 0:
             for size in ((height, width), whole):
                 drawn = functional.interpolate(drawn, size, mode="bilinear")
-            if (mask := drawn[0, 0].numpy() > 0).any():
-                box = boxes[i].numpy() / ratio
-                found.append(Guess(0, box, score=float(scores[i]), mask=encode(mask)))
+            mask = encode(drawn[0, 0].numpy() > 0)
+            overlap = np.max(coco_masks.iou([x.mask for x in found], [mask], [0]), initial=0)
+            if coco_masks.area(mask) and overlap <= network.decoding["max_mask_overlap"]:
+                found.append(Guess(0, boxes[i].numpy() / ratio, score=float(scores[i]), mask=mask))
         if len(found) == MOST_OBJECTS:
             break
     return found

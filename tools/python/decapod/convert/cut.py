@@ -26,8 +26,8 @@ class Cut(nn.Module):
     photo: Photo | None = None
     classes: Sequence[str] = ()
     keypoints: Sequence[str] = ()
-    # kind, min_score and max_objects; to suppress boxes, max_overlap and class_agnostic; then
-    # whatever the head itself reads.
+    # kind, min_score and max_objects; to suppress objects, max_overlap, max_mask_overlap and
+    # class_agnostic; then whatever the head itself reads.
     decoding: Mapping[str, Any] = MappingProxyType({})
 
     def outputs(self) -> list[tuple[str, str]]:

@@ -85,8 +85,9 @@ class MobileIns(Cut):
     def __init__(self, names: Sequence[str] = ("shrimp",)) -> None:
         super().__init__()
         self.classes = list(names)
-        self.decoding = {"kind": "rtmdet", "min_score": 0.45, "max_overlap": 0.5}
-        self.decoding |= {"max_per_level": 3000, "max_objects": 300}
+        # Neighbours' boxes overlap but their masks do not, so the masks tell repeats best.
+        self.decoding = {"kind": "rtmdet", "min_score": 0.45, "max_overlap": 0.7}
+        self.decoding |= {"max_mask_overlap": 0.5, "max_per_level": 3000, "max_objects": 300}
         whole: Any = timm.create_model(BACKBONE)
         stem = nn.Sequential(whole.conv_stem, whole.bn1)
         self.stages = nn.Sequential(stem, *whole.blocks[:5], whole.blocks[5][:1])
