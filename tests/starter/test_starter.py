@@ -21,7 +21,7 @@ from decapod.labels.read import read_labels
 MODELS = Path(__file__).resolve().parents[2] / "weights" / "starter"
 STARTER = MODELS / "shrimp.safetensors"
 # What in_pytorch.scores gives for the checkpoint, which is not committed.
-PYTORCHS = {"box_ap50": 0.9688, "box_ap": 0.5900, "mask_ap50": 0.9705, "mask_ap": 0.6606}
+PYTORCHS = {"box_ap50": 0.9756, "box_ap": 0.6169, "mask_ap50": 0.9756, "mask_ap": 0.6700}
 
 
 def rows_of(text):
@@ -109,6 +109,23 @@ def test_real_shrimp_are_counted_and_sized_in_large_oblong_photos(cli, real, tmp
             errors.append(abs(sum(map(float, found)) / true - 1))
     assert len(errors) >= 0.7 * len(examples) > 8
     assert np.median(errors) < 0.12
+
+
+@pytest.mark.parametrize("ground", [25, 235])
+def test_one_shrimp_that_spans_the_photo_is_found_once(real, ground):
+    model, right = decapod.load(STARTER), []
+    for example in [x for x in real.split("val") if len(x.animals) == 1][::4]:
+        outline = example.animals[0].polygons[0]
+        low, high = outline.min(0), outline.max(0)
+        zoom = 0.85 * min((800, 600) / (high - low))
+        shift = (400, 300) - zoom * (low + high) / 2
+        photo = cv2.warpAffine(read_photo(example), np.c_[zoom * np.eye(2), shift], (800, 600))
+        corners = np.round(zoom * outline + shift).astype(np.int32)
+        true = cv2.fillPoly(np.zeros((600, 800), np.uint8), [corners], 1) > 0
+        photo[~true] = ground
+        found = [x.mask for x in model.detect(photo)]
+        right.append(len(found) == 1 and (found[0] & true).sum() > 0.85 * (found[0] | true).sum())
+    assert len(right) > 10 and np.mean(right) > 0.8
 
 
 @pytest.fixture(scope="module")
