@@ -62,10 +62,10 @@ STORY := $(call objects,engine/story/*.c) $(call kernels,recording)
 PROBES := $(call objects,engine/probes/limits.c) \
           $(patsubst %,$(BUILD)/obj/engine/probes/probes.%.o,$(ISAS) $(DOTS))
 LIBRARY := $(ENGINE) $(STORY) $(PROBES) \
-           $(call objects,weights/*.c geometry/*.c regress/*.c nets/*.c nets/*/*.c)
+           $(call objects,weights/*.c geometry/*.c geometry/*/*.c regress/*.c nets/*.c nets/*/*.c)
 PROGRAM := $(call objects,tools/cli/*.c tools/cli/*/*.c)
 PROGRAM_LIBS := $(LIBS)
-ifdef IS_GCC # tools/cli/idle.c says why
+ifdef IS_GCC # tools/cli/common/idle.c says why
 PROGRAM_LIBS += $(wildcard $(shell $(CC) -print-file-name=libgomp.a 2>/dev/null))
 endif
 
@@ -116,7 +116,8 @@ $(BUILD)/gantry: $(call objects,tools/examples/gantry.c tools/demo/lobster.c too
                                 tools/demo/paint.c) $(BUILD)/libdecapod.a
 	$(LINK) $^ -ljpeg -lm -o $@
 
-$(BUILD)/include/decapod.h: $(wildcard */*.h engine/*/*.h nets/*/*.h) tools/make/join-headers.awk
+$(BUILD)/include/decapod.h: $(wildcard */*.h engine/*/*.h geometry/*/*.h nets/*/*.h) \
+                            tools/make/join-headers.awk
 	@mkdir -p $(@D)
 	awk -f tools/make/join-headers.awk nets/decapod.h > $@
 

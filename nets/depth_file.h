@@ -2,7 +2,7 @@
 #ifndef DP_DEPTH_FILE_H
 #define DP_DEPTH_FILE_H
 
-#include "geometry/depth.h"
+#include "geometry/depth/depth.h"
 
 /* Reads a .npy file of any number type, or else a 16-bit grey PNG. What cameras write for no
  * reading becomes 0: NaN, infinity, anything negative, and 65535. */

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "engine/exchange.h"
-#include "geometry/antialias.h"
-#include "geometry/placement.h"
+#include "geometry/resize/antialias.h"
+#include "geometry/resize/placement.h"
 #include "nets/heads/head.h"
 #include "nets/heads/repeats.h"
 

@@ -3,7 +3,7 @@
 #define DP_DETECT_H
 
 #include "geometry/image.h"
-#include "geometry/mask.h"
+#include "geometry/shape/mask.h"
 #include "nets/runner.h"
 
 #define DP_MODELS_OWN_SCORE (-1.0)

@@ -7,7 +7,7 @@
 #include "engine/base/exact.h"
 #include "engine/base/fail.h"
 #include "engine/base/numbers.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "nets/measurer_state.h"
 #include "nets/notes.h"
 #include "regress/csv_write.h"

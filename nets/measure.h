@@ -2,10 +2,10 @@
 #ifndef DP_MEASURE_H
 #define DP_MEASURE_H
 
-#include "geometry/depth.h"
+#include "geometry/depth/depth.h"
 #include "geometry/image.h"
-#include "geometry/outline.h"
-#include "geometry/scale.h"
+#include "geometry/scale/scale.h"
+#include "geometry/shape/outline.h"
 #include "nets/detect.h"
 #include "nets/entries.h"
 #include "nets/runner.h"

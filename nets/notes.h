@@ -4,8 +4,8 @@
 
 #include "engine/base/trace.h"
 #include "geometry/image.h"
-#include "geometry/mask.h"
-#include "geometry/scale.h"
+#include "geometry/scale/scale.h"
+#include "geometry/shape/mask.h"
 
 /* Begins the stage "decode", and with it the next photo of a record. */
 void dp_begin_decoding(const dp_trace *trace, const char *path);

@@ -5,9 +5,9 @@
 
 #include "engine/base/exact.h"
 #include "engine/base/fail.h"
-#include "geometry/antialias.h"
-#include "geometry/draw.h"
-#include "geometry/plane.h"
+#include "geometry/photo/draw.h"
+#include "geometry/resize/antialias.h"
+#include "geometry/shape/plane.h"
 #include "regress/text.h"
 
 enum { MOST_WITH_FULL_LABELS = 6 };

@@ -3,7 +3,7 @@
 #define DP_RUNNER_STATE_H
 
 #include "engine/context.h"
-#include "geometry/letterbox.h"
+#include "geometry/resize/letterbox.h"
 #include "nets/runner.h"
 #include "weights/contents.h"
 

@@ -73,8 +73,8 @@ include tests/same_bits/builds.mk
 
 include tests/fuzz/fuzz.mk
 
-C_FILES := $(wildcard $(addsuffix *.[ch],engine/ engine/*/ weights/ geometry/ regress/ nets/ \
-                                         nets/*/ tools/*/ tools/cli/*/ tests/ tests/*/ bench/))
+C_FILES := $(wildcard $(addsuffix *.[ch],engine/ engine/*/ weights/ geometry/ geometry/*/ regress/ \
+                                         nets/ nets/*/ tools/*/ tools/cli/*/ tests/ tests/*/ bench/))
 TIDY_ISA := $(firstword $(ISAS_$(CPU)) portable)
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)

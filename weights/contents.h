@@ -9,7 +9,7 @@ enum { DP_OPENCV_LINEAR, DP_PILLOW_BILINEAR, DP_PILLOW_BICUBIC };
 
 /* How a photo becomes the network's input. */
 typedef struct {
-    int fit; /* in the order of geometry/placement.h, which explains the next two as well */
+    int fit; /* in the order of geometry/resize/placement.h, which explains the next two as well */
     int resize[2], crop_rounds_down;
     int filter, pads_to_step, pad_value, bgr;
     float levels[3][256]; /* what each byte becomes, for each of the network's channels */

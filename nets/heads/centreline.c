@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "geometry/placement.h"
+#include "geometry/resize/placement.h"
 
 int dp_centreline_needs(const dp_runner *runner)
 {

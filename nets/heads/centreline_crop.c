@@ -2,8 +2,8 @@
  * animal's mask, both cut round that mask and resized. */
 #include <math.h>
 
-#include "geometry/crop.h"
-#include "geometry/placement.h"
+#include "geometry/resize/crop.h"
+#include "geometry/resize/placement.h"
 #include "nets/heads/centreline.h"
 #include "weights/fields.h"
 

@@ -3,7 +3,7 @@
 #define DP_ENLARGE_H
 
 #include "engine/tensor.h"
-#include "geometry/mask.h"
+#include "geometry/shape/mask.h"
 
 /* Each cell is first refined into several. A part of those is then stretched over the pixels. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/exact.h"
-#include "geometry/placement.h"
+#include "geometry/resize/placement.h"
 #include "nets/heads/dynamic_masks.h"
 #include "weights/fields.h"
 

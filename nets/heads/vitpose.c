@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "geometry/crop.h"
+#include "geometry/resize/crop.h"
 #include "nets/heads/peaks.h"
 #include "weights/fields.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/base/fail.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "nets/species/species.h"
 
 dp_status dp_animals_reserve(dp_animals *animals, int count, dp_error *err)

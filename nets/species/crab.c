@@ -3,7 +3,7 @@
 #include "nets/species/crab.h"
 
 #include "engine/base/fail.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "regress/text.h"
 
 enum { LEFT_EYE, RIGHT_EYE, LEFT_SIDE, RIGHT_SIDE, FRONT, BEHIND, POINTS };

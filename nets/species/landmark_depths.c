@@ -3,8 +3,8 @@
  * from its shape: it rests on the ground, and is widest at half its height. */
 #include "engine/base/exact.h"
 #include "engine/base/fail.h"
-#include "geometry/plane.h"
-#include "geometry/relief.h"
+#include "geometry/depth/relief.h"
+#include "geometry/shape/plane.h"
 #include "nets/species/morph.h"
 
 enum { MOST_UNSEEN = 3, MOST_FLAT = 1, LAST = DP_PARTS - 1 };

@@ -2,7 +2,7 @@
 
 #include "engine/base/exact.h"
 #include "engine/base/fail.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "nets/species/silhouettes.h"
 
 static const char CROWDED[] = "there is more than one animal";

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "engine/base/fail.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "nets/runner_state.h"
 #include "nets/species/lone_animal.h"
 #include "regress/text.h"

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "engine/base/fail.h"
-#include "geometry/curve.h"
-#include "geometry/hull.h"
-#include "geometry/taper.h"
+#include "geometry/centreline/curve.h"
+#include "geometry/centreline/taper.h"
+#include "geometry/shape/hull.h"
 #include "nets/detect.h"
 #include "nets/species/silhouettes.h"
 

@@ -3,7 +3,7 @@
 #ifndef DP_SILHOUETTES_H
 #define DP_SILHOUETTES_H
 
-#include "geometry/threshold.h"
+#include "geometry/threshold/threshold.h"
 #include "nets/species/species.h"
 
 /* A species' own work on an animal, while its mask is at hand. */

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "engine/base/fail.h"
-#include "geometry/draw.h"
+#include "geometry/photo/draw.h"
 #include "nets/watch/tank.h"
 
 static dp_status draw_box(dp_image *photo, dp_sighting thing, dp_colour colour, dp_error *err)

@@ -5,7 +5,7 @@
 
 #include "engine/base/exact.h"
 #include "engine/base/fail.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "regress/text.h"
 
 static const double SAME_THING = 0.6; /* intersection over union */

@@ -2,7 +2,7 @@
 #ifndef DP_WATCH_TANK_H
 #define DP_WATCH_TANK_H
 
-#include "geometry/draw.h"
+#include "geometry/photo/draw.h"
 #include "nets/watch.h"
 
 #define DP_MINUTE INT64_C(60000)

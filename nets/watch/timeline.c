@@ -7,7 +7,7 @@
 #include "engine/base/exact.h"
 #include "engine/base/fail.h"
 #include "engine/base/numbers.h"
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "nets/species/lobster.h"
 #include "nets/watch/records.h"
 #include "regress/markup.h"

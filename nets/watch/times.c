@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "engine/base/fail.h"
-#include "geometry/exif.h"
+#include "geometry/photo/exif.h"
 #include "regress/text.h"
 
 enum { DAY_SECONDS = 86400 };

@@ -27,12 +27,12 @@ $(BUILD)/tiny-models: $(call objects,tests/fuzz/tiny_models.c tests/fuzz/packing
 
 # Clang compiles these again, so that their branches guide the fuzzer. The rest is only sanitized.
 PARSERS := weights/*.c engine/shapes.c nets/audit/record_file.c \
-           $(patsubst %,geometry/%.c,stream y4m scale_file intrinsics) \
+           $(patsubst %,geometry/%.c,frames/stream frames/y4m scale/scale_file depth/intrinsics) \
            $(patsubst %,regress/%.c,table cells spelling fit_read)
 USERS := engine/ops/*.c nets/heads/*.c nets/audit/compare.c nets/watch/places.c \
          $(patsubst %,engine/%.c,graph plan homes context) \
          $(patsubst %,nets/%.c,runner detect check entries) \
-         $(patsubst %,geometry/%.c,placement container exif read_*) \
+         $(patsubst %,geometry/%.c,resize/placement photo/container photo/exif photo/read_*) \
          $(patsubst %,regress/%.c,sheets photo_names columns gather study fit predict*)
 guided = $(patsubst %.c,$(BUILD)/obj/%.guided.o,$(wildcard $(1)))
 

@@ -6,7 +6,7 @@
 
 #include "engine/base/hash.h"
 #include "engine/base/numbers.h"
-#include "geometry/stream.h"
+#include "geometry/frames/stream.h"
 #include "nets/decapod.h"
 #include "regress/csv_write.h"
 #include "regress/fit_file.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/base/exact.h"
-#include "geometry/threshold.h"
+#include "geometry/threshold/threshold.h"
 
 static void paint_ellipse(dp_image *image, double x, double y, double a, double b, uint64_t colour)
 {

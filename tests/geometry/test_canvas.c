@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "geometry/antialias.h"
-#include "geometry/placement.h"
+#include "geometry/resize/antialias.h"
+#include "geometry/resize/placement.h"
 
 static void a_flat_photo_stays_flat_inside_its_padding(void **state)
 {

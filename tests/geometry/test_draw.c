@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "geometry/draw.h"
+#include "geometry/photo/draw.h"
 
 static const dp_colour RED = {255, 0, 0};
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "geometry/stream.h"
+#include "geometry/frames/stream.h"
 
 typedef struct {
     const char *header, *start;

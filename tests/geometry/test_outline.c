@@ -4,7 +4,7 @@
 
 #include "engine/base/exact.h"
 #include "engine/base/numbers.h"
-#include "geometry/outline.h"
+#include "geometry/shape/outline.h"
 
 static void set_block(dp_mask *mask, int left, int top, int width, int height, int value)
 {

@@ -1,7 +1,7 @@
 /* Regions against the same operations done pixel by pixel. */
 #include "tests/unit.h"
 
-#include "geometry/morphology.h"
+#include "geometry/shape/morphology.h"
 
 enum { SIDE = 40, MARGIN = 8, SPAN = SIDE + 2 * MARGIN, TRIALS = 60 };
 

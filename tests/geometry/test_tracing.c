@@ -1,8 +1,8 @@
 /* Centrelines of odd masks, mainly for the sanitizers. */
 #include "tests/unit.h"
 
-#include "geometry/centreline.h"
-#include "geometry/plane.h"
+#include "geometry/centreline/centreline.h"
+#include "geometry/shape/plane.h"
 
 /* A wandering stroke of square dabs, which may cross itself and run off the window. */
 static void scribble(dp_mask *mask, dp_random *random)

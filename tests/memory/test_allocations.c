@@ -11,7 +11,7 @@
 #include "engine/base/fail.h"
 #include "engine/base/hash.h"
 #include "engine/base/numbers.h"
-#include "geometry/stream.h"
+#include "geometry/frames/stream.h"
 #include "nets/decapod.h"
 #include "tests/memory/scarcity.h"
 

@@ -7,7 +7,7 @@
 
 #include "engine/base/fail.h"
 #include "engine/base/numbers.h"
-#include "geometry/draw.h"
+#include "geometry/photo/draw.h"
 #include "nets/decapod.h"
 #include "nets/workers.h"
 

@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 
 #include "engine/base/numbers.h"
-#include "tools/cli/auditing.h"
-#include "tools/cli/photos.h"
-#include "tools/cli/report/report.h"
-#include "tools/cli/running.h"
-#include "tools/cli/subject.h"
+#include "tools/cli/audit/auditing.h"
+#include "tools/cli/common/photos.h"
+#include "tools/cli/common/running.h"
+#include "tools/cli/report/option.h"
+#include "tools/cli/run/subject.h"
 
 static const char HELP[] =
     "usage: decapod audit MODEL PHOTO|INPUT.npy... [OPTION]...\n"

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/cli/bench_report.h"
-#include "tools/cli/output.h"
-#include "tools/cli/photos.h"
-#include "tools/cli/report/report.h"
-#include "tools/cli/running.h"
+#include "tools/cli/bench/report.h"
+#include "tools/cli/common/output.h"
+#include "tools/cli/common/photos.h"
+#include "tools/cli/common/running.h"
+#include "tools/cli/report/option.h"
 
 static const char HELP[] =
     "usage: decapod bench MODEL [PHOTO | INPUT.npy...] [OPTION]...\n"

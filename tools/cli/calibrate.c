@@ -1,9 +1,9 @@
 /* decapod calibrate: a photo of a plate or a ruler in, a scale out. */
 #include <stdlib.h>
 
-#include "tools/cli/measuring.h"
-#include "tools/cli/output.h"
-#include "tools/cli/photos.h"
+#include "tools/cli/common/output.h"
+#include "tools/cli/common/photos.h"
+#include "tools/cli/measure/measuring.h"
 
 static const char HELP[] =
     "usage: decapod calibrate PHOTO (--plate MM | --points X1,Y1,X2,Y2 --length MM) [OPTION]...\n"

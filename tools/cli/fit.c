@@ -5,9 +5,9 @@
 #include "engine/base/numbers.h"
 #include "regress/text.h"
 #include "tools/cli/cli.h"
-#include "tools/cli/fit_report.h"
-#include "tools/cli/output.h"
-#include "tools/cli/report/report.h"
+#include "tools/cli/common/output.h"
+#include "tools/cli/fit/report.h"
+#include "tools/cli/report/option.h"
 
 static const char HELP[] =
     "usage: decapod fit TABLE --target A[,B] [OPTION]... -o FIT.json\n"

@@ -1,8 +1,8 @@
 /* decapod info: what this build can do on this CPU, and what a model holds. */
 #include <stdlib.h>
 
-#include "tools/cli/json_lines.h"
-#include "tools/cli/running.h"
+#include "tools/cli/common/json_lines.h"
+#include "tools/cli/common/running.h"
 
 enum { KEY_WIDTH = 16 };
 

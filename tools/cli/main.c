@@ -7,7 +7,7 @@
 #include "engine/base/numbers.h"
 #include "nets/decapod.h"
 #include "tools/cli/cli.h"
-#include "tools/cli/spelling.h"
+#include "tools/cli/common/spelling.h"
 
 static const cli_verb *const VERBS[] = {&cli_measure, &cli_watch,   &cli_calibrate,
                                         &cli_fit,     &cli_predict, &cli_run,

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "engine/base/hash.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/json_lines.h"
-#include "tools/cli/measure_job.h"
-#include "tools/cli/spelling.h"
+#include "tools/cli/common/inputs.h"
+#include "tools/cli/common/json_lines.h"
+#include "tools/cli/common/spelling.h"
+#include "tools/cli/measure/job.h"
 
 static const char HELP[] =
     "usage: decapod measure SPECIES PHOTO|FOLDER|-... [--model FILE | --threshold] [OPTION]...\n"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "tools/cli/cli.h"
-#include "tools/cli/fit_report.h"
-#include "tools/cli/output.h"
+#include "tools/cli/common/output.h"
+#include "tools/cli/fit/report.h"
 
 static const char HELP[] =
     "usage: decapod predict FIT.json TABLE [OPTION]...\n"

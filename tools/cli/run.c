@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tools/cli/batch.h"
-#include "tools/cli/camera.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/json_lines.h"
-#include "tools/cli/objects.h"
-#include "tools/cli/running.h"
-#include "tools/cli/subject.h"
+#include "tools/cli/batch/batch.h"
+#include "tools/cli/common/camera.h"
+#include "tools/cli/common/inputs.h"
+#include "tools/cli/common/json_lines.h"
+#include "tools/cli/common/running.h"
+#include "tools/cli/run/objects.h"
+#include "tools/cli/run/subject.h"
 
 static const char HELP[] =
     "usage: decapod run MODEL PHOTO|FOLDER|-... [--score MIN] [-o FILE] [OPTION]...\n"

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "engine/base/numbers.h"
-#include "tools/cli/inputs.h"
-#include "tools/cli/output.h"
-#include "tools/cli/overlays.h"
-#include "tools/cli/report/report.h"
-#include "tools/cli/running.h"
-#include "tools/cli/watch_output.h"
-#include "tools/cli/watching.h"
+#include "tools/cli/common/inputs.h"
+#include "tools/cli/common/output.h"
+#include "tools/cli/common/overlays.h"
+#include "tools/cli/common/running.h"
+#include "tools/cli/report/option.h"
+#include "tools/cli/watch/output.h"
+#include "tools/cli/watch/watching.h"
 
 static const char HELP[] =
     "usage: decapod watch lobster --db FILE --model MODEL... FOLDER... [OPTION]...\n"

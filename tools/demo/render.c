@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "engine/base/numbers.h"
-#include "geometry/draw.h"
+#include "geometry/photo/draw.h"
 
 static const scenery *const SCENERIES[] = {
     &crayfish_scenes, &crab_scenes, &shrimp_scenes, &morph_scenes, &lobster_scenes,

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "geometry/draw.h"
+#include "geometry/photo/draw.h"
 #include "tools/demo/lobster.h"
 
 enum { SIDE_TANKS = 4, PITCH_MM = 400, DAY = 86400, PIXELS = TANK_WIDTH * TANK_HEIGHT };

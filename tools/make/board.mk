@@ -35,7 +35,7 @@ bench-arm: board
 	@python3 -m bench.arm --build $(BUILD) $(BENCH)
 
 ifdef STATIC
-PROGRAM := $(filter-out %/cli/fit.o %/report/fit_page.o,$(PROGRAM)) $(call objects,tools/board/*.c)
+PROGRAM := $(filter-out %/cli/fit.o %/cli/fit/page.o,$(PROGRAM)) $(call objects,tools/board/*.c)
 LEFT_OUT := dlopen sqlite3Fts3Init sqlite3Fts5Init sqlite3RtreeInit # tools/board says why
 PROGRAM_LIBS := -static -s -Wl,--gc-sections $(LEFT_OUT:%=-Wl,--wrap=%) $(APPLYING_LIBS)
 endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "geometry/plane.h"
+#include "geometry/shape/plane.h"
 #include "regress/markup.h"
 
 /* The rest wait in a template, where a browser neither lays them out nor decodes their pictures. */

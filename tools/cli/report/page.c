@@ -8,9 +8,11 @@
 #include <time.h>
 
 #include "engine/base/numbers.h"
+#include "nets/decapod.h"
 #include "regress/markup.h"
 #include "tools/cli/cli.h"
-#include "tools/cli/report/report.h"
+#include "tools/cli/common/output.h"
+#include "tools/cli/report/option.h"
 
 #define BUILT_IN(name, path)                                                                       \
     __asm__(".pushsection .rodata\n.global " #name "\n" #name ": .incbin \"" path "\"\n"           \
