@@ -23,7 +23,7 @@ endif
 
 # Debian keeps OpenBLAS's serial build in a folder of its own.
 BLAS_DIR := /usr/lib/$(TRIPLET)/openblas-serial
-APPLYING_LIBS := -ljpeg -lpng -lz -lexif -ljansson -lcsv -lsqlite3 -lm
+APPLYING_LIBS := -ljpeg -lpng -lz -lexif -ljansson -lcsv -lunistring -lsqlite3 -lm
 LIBS := -lsvm -L$(BLAS_DIR) -Wl,-rpath,$(BLAS_DIR) -lopenblas $(APPLYING_LIBS)
 
 # Each kernel is compiled once for each instruction set of the target.

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unicase.h>
+#include <unistr.h>
 
 #include "engine/base/fail.h"
 #include "regress/text.h"
@@ -16,12 +18,23 @@ int dp_photo_column(const dp_table *table)
     return column;
 }
 
-static void split_name(const char *name, char *to, dp_photo_row *out)
+/* A Mac spells an accented letter as two, and a sheet as one. NULL without memory. */
+static char *fold_name(const char *name)
+{
+    const uint8_t *bytes = (const uint8_t *)name;
+    size_t size = strlen(name) + 1;
+    if (u8_check(bytes, size)) /* folding would make all stray bytes alike */
+        return strdup(name);
+    return (char *)u8_casefold(bytes, size, NULL, UNINORM_NFD, NULL, &size);
+}
+
+static void split_name(dp_photo_row *out)
 {
     static const char *const pictures[] = {"jpg", "jpeg", "png", "bmp", "gif",  "tif",  "tiff",
                                            "pgm", "ppm",  "tga", "dng", "heic", "webp", NULL};
+    char *to = out->folded;
     size_t length = 0;
-    for (; *name; name++) {
+    for (const char *name = to; *name; name++) {
         char letter = *name == '\\' ? '/' : dp_name_letter(*name);
         if (letter != '/' || (length && to[length - 1] != '/'))
             to[length++] = letter;
@@ -55,24 +68,19 @@ static int compare_rows(const void *first, const void *second)
 /* From `total` rows that have their names and ids. */
 static dp_status sort_rows(dp_photos *out, int total, dp_error *err)
 {
-    size_t size = 1;
-    for (int row = 0; row < total; row++)
-        size += strlen(out->rows[row].name) + 1;
-    out->names = malloc(size);
-    out->photos = calloc(total + 1, sizeof *out->photos);
-    if (!out->names || !out->photos)
+    if (!(out->photos = calloc(total + 1, sizeof *out->photos)))
         return dp_out_of_memory(err);
-    int named = 0;
-    char *to = out->names;
     for (const dp_photo_row *row = out->rows; row < out->rows + total; row++) {
         if (!*row->name)
             continue;
-        out->rows[named] = *row;
-        split_name(row->name, to, &out->rows[named++]);
-        to += strlen(row->name) + 1;
+        dp_photo_row *named = &out->rows[out->row_count++];
+        *named = *row;
+        if (!(named->folded = fold_name(named->name)))
+            return dp_out_of_memory(err);
+        split_name(named);
     }
-    qsort(out->rows, named, sizeof *out->rows, compare_rows);
-    for (int i = 0; i < named; i++) {
+    qsort(out->rows, out->row_count, sizeof *out->rows, compare_rows);
+    for (int i = 0; i < out->row_count; i++) {
         if (i == 0 || compare_photos(&out->rows[i - 1], &out->rows[i]) != 0)
             out->photos[out->count++].rows = &out->rows[i];
         out->photos[out->count - 1].count++;
@@ -102,9 +110,10 @@ dp_status dp_photos_of_files(const char *const *paths, int count, dp_photos *out
 
 void dp_photos_clear(dp_photos *photos)
 {
+    for (int i = 0; i < photos->row_count; i++)
+        free(photos->rows[i].folded);
     free(photos->photos);
     free(photos->rows);
-    free(photos->names);
 }
 
 static int first_from(const dp_photos *photos, const char *stem)

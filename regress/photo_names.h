@@ -9,6 +9,7 @@ typedef struct {
     const char *extension; /* empty unless it is a picture's */
     const char *name, *id; /* as given */
     int row;
+    char *folded; /* holds the stem and the extension */
 } dp_photo_row;
 
 typedef struct dp_photo {
@@ -22,8 +23,8 @@ typedef struct {
     const dp_table *table; /* NULL for a list of files */
     int count;
     dp_photo *photos;
+    int row_count;
     dp_photo_row *rows;
-    char *names;
 } dp_photos;
 
 /* The headings of a column of photo names; the array ends with NULL. */

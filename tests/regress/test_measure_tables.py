@@ -128,6 +128,17 @@ def test_names_with_or_without_folder_and_extension(spelling, measured, table, f
     assert fit_sheet(columns, sheet).stored == expected
 
 
+@pytest.mark.parametrize(
+    ("on_disk", "typed"), [("E\u0301tang", "\xc9tang"), ("ПРУД", "пруд"), ("\u1109\u1162", "새")]
+)
+def test_names_match_in_any_script(on_disk, typed, measured, table, fit, fit_sheet):
+    columns, weights = measured(20)
+    columns["image"] = [f"{on_disk} {i}.jpg" for i in range(20)]
+    sheet = {"image": [f"{typed} {i}" for i in range(20)], "weight": weights}
+    expected = fit(table(columns | {"weight": weights}), "--method", "power").stored
+    assert fit_sheet(columns, sheet).stored == expected
+
+
 def test_rows_left_out_are_named(measured, fit_sheet):
     columns, weights = measured(20)
     columns["status"][:2] = ["check", "error"]
