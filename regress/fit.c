@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/exact.h"
 #include "engine/base/fail.h"
 #include "engine/base/numbers.h"
 #include "regress/fit_file.h"
@@ -126,7 +127,7 @@ bool dp_seems_resized(const dp_provenance *usual, const dp_provenance *found)
     bool one_scale = fabs(found->mm_per_px - usual->mm_per_px) < SCALE_SLACK * usual->mm_per_px;
     return one_scale && a.shorter > 0 && b.shorter > 0 &&
            fabs(a.longer - b.longer) > a.longer / 100 &&
-           fabs(a.longer * b.shorter - b.longer * a.shorter) <= fmax(a.longer, b.longer);
+           fabs(a.longer * b.shorter - b.longer * a.shorter) <= dp_fmax(a.longer, b.longer);
 }
 
 dp_status dp_same_pixels(const dp_provenance *expected, const dp_provenance *found, dp_error *err)
