@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 import decapod
@@ -90,6 +91,7 @@ def test_the_wrong_kind_of_model(cli, demo_model, rendered):
 @pytest.mark.slow
 def test_the_papers_network(cli, render, tmp_path):
     """Random weights: the rows must be the distances between the points that `run` gives."""
+    torch.manual_seed(0)
     batch = batch_of_scenes(320, [(640, 640), (600, 900)])
     network = liven(decapod.networks.build("swin-pose"), batch)
     find_some_objects(network, batch)

@@ -95,9 +95,9 @@ def test_it_learns_rendered_shrimp_and_the_engine_scores_as_pytorch_does(build, 
     render = [build / "render", "shrimp", tmp_path / "data", "40", "1", "320", "256"]
     subprocess.run(render, check=True)
     data, run = read_labels(tmp_path / "data"), tmp_path / "run"
-    settings = {"size": (128, 128), "model_side": 160, "late": 0, "epochs": 25, "pasted": 0}
-    train(Job("mobile-ins", data, run, settings=settings | {"validate_every": 25}))
+    settings = {"size": (128, 128), "model_side": 160, "late": 0, "epochs": 80, "pasted": 0}
+    train(Job("mobile-ins", data, run, settings=settings | {"validate_every": 80}))
     engines = json.loads((run / "eval" / "scores.json").read_text())
-    assert engines["mask_ap50"] > 0.55  # 0.74 on one machine
+    assert engines["mask_ap50"] > 0.85
     for name, score in in_pytorch.scores(run / "best.pt", data, 160).items():
         assert engines[name] == pytest.approx(score, abs=0.002), name
