@@ -1,5 +1,4 @@
-/* Two boxes round one slender animal can differ enough to escape suppression. Their masks do not.
- */
+/* Two boxes round one slender animal can escape suppression, while their masks are alike. */
 #ifndef DP_REPEATS_H
 #define DP_REPEATS_H
 

@@ -1,7 +1,6 @@
 /* decapod measure: photos or a camera's frames in, a row for each animal out. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/base/hash.h"
 #include "tools/cli/common/inputs.h"
@@ -38,7 +37,7 @@ static bool take_option(int option, cli_measure_job *job)
         job->overlay_folder = optarg;
         return true;
     case 'l':
-        return job->latest = true;
+        return job->batch.latest = true;
     case OPTION_REPORT:
         return cli_report_path(&job->report.path);
     default:
@@ -78,8 +77,19 @@ static const char *animal_of(const void *verb, int index)
     return cli_morph_animal(&((const cli_measure_job *)verb)->setup.morph, index);
 }
 
+static dp_status take_frame(void *verb, int index, dp_frame frame, const dp_error *trouble,
+                            dp_error *err)
+{
+    cli_measure_job *job = verb;
+    json_t *outcome = cli_measure_frame(job, job->setup.measurer, index, frame, trouble);
+    dp_status status =
+        outcome ? cli_write_outcome(job, index, frame, outcome, err) : dp_out_of_memory(err);
+    json_decref(outcome);
+    return status;
+}
+
 static const cli_batch_steps STEPS = {examine,    write_rows, key_of,
-                                      overlay_of, animal_of,  cli_measure_camera};
+                                      overlay_of, animal_of,  take_frame};
 
 static dp_status open_inputs(cli_measure_job *job, char **arguments, int count, dp_error *err)
 {
@@ -94,9 +104,6 @@ static dp_status open_inputs(cli_measure_job *job, char **arguments, int count, 
     DP_TRY(cli_measuring_open(&job->setup, arguments[0], err));
     DP_TRY(cli_measuring_protect(&job->setup, err));
     DP_TRY(cli_batch_list(batch, arguments + 1, count - 1, err));
-    job->live = batch->has_pipe && batch->photos.count == 1;
-    if (job->latest && !batch->has_pipe)
-        return dp_fail(err, DP_BAD_ARGUMENT, "--latest is for a camera, which `-` reads");
     DP_TRY(cli_morph_match(&job->setup.morph, &batch->photos, err));
     const dp_scale *scale = &job->setup.options.scale;
     if (scale->mm_per_px && !scale->image_width)
@@ -137,7 +144,7 @@ static dp_status open_outputs(cli_measure_job *job, dp_error *err)
                    json_pack("{s:o, s:b}", "--overlay", cli_json_text(job->overlay_folder),
                              "--report", job->report.path != NULL));
     DP_TRY(cli_batch_open_journal(batch, settings, err));
-    return cli_table_open(table, batch->output_path, job->live, err);
+    return cli_table_open(table, batch->output_path, batch->live, err);
 }
 
 static void summarise(const cli_measure_job *job)
@@ -146,10 +153,10 @@ static void summarise(const cli_measure_job *job)
     fprintf(stderr,
             "%" PRId64 " %s%s: %" PRId64 " ok, %" PRId64 " to check, %" PRId64 " empty, %" PRId64
             " failed",
-            tally->seen, job->live ? "frame" : "photo", tally->seen == 1 ? "" : "s", tally->sure,
-            tally->doubtful, tally->empty, tally->failed);
-    if (job->latest)
-        fprintf(stderr, "; %" PRId64 " dropped", tally->dropped);
+            tally->seen, job->batch.live ? "frame" : "photo", tally->seen == 1 ? "" : "s",
+            tally->sure, tally->doubtful, tally->empty, tally->failed);
+    if (job->batch.latest)
+        fprintf(stderr, "; %" PRId64 " dropped", job->batch.dropped);
     if (tally->combined)
         fprintf(stderr, "; %d animal%s combined: %d ok", tally->combined,
                 tally->combined == 1 ? "" : "s", tally->combined_sure);
@@ -168,11 +175,8 @@ static dp_status measure_all(cli_measure_job *job, char **arguments, int count, 
     DP_TRY(open_outputs(job, err));
     DP_TRY(cli_batch_run(&job->batch, (dp_worker){.measurer = job->setup.measurer}, output, err));
     DP_TRY(cli_write_combined(job, err));
-    if (job->tally.failed && job->tally.failed == job->tally.seen && output->partial &&
-        access(output->target, F_OK) == 0) {
-        cli_refuse("no photo could be measured, so %s is left as it was", output->name);
+    if (cli_batch_keeps_earlier(output, job->tally.seen, job->tally.failed, "measured"))
         return DP_OK;
-    }
     DP_TRY(cli_report_finish(&job->report, err));
     DP_TRY(cli_prelabels_finish(&job->batch.labels, err));
     DP_TRY(cli_output_commit(output, err));

@@ -1,7 +1,6 @@
 /* decapod run: a model's own results, for photos or raw tensors. */
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "tools/cli/batch/batch.h"
 #include "tools/cli/common/camera.h"
@@ -25,7 +24,7 @@ static const char HELP[] =
 
 typedef struct {
     const char *model_path;
-    bool raw, latest;
+    bool raw;
     dp_runner_options options;
     cli_batch batch;
     cli_subject subject;
@@ -35,8 +34,7 @@ typedef struct {
     cli_arrays inputs, outputs;
     cli_output output;
     bool complete;
-    bool live; /* a camera is the only input */
-    int64_t seen, failed, dropped;
+    int64_t seen, failed;
 } request;
 
 /* A file's frame has no number. */
@@ -127,13 +125,6 @@ static dp_status take_frame(void *verb, int index, dp_frame frame, const dp_erro
     return status;
 }
 
-static dp_status follow_camera(void *verb, int index, dp_error *err)
-{
-    request *job = verb;
-    cli_camera camera = {job->latest, job->live, job, index, take_frame};
-    return cli_camera_follow(&camera, &job->dropped, err);
-}
-
 static uint64_t key_of(const void *verb, int index, uint64_t key)
 {
     const request *job = verb;
@@ -141,16 +132,16 @@ static uint64_t key_of(const void *verb, int index, uint64_t key)
     return cli_key_with_file(cli_key_with_file(key, map), job->subject.mask_path);
 }
 
-static const cli_batch_steps STEPS = {examine, write_line, key_of, .stream = follow_camera};
+static const cli_batch_steps STEPS = {examine, write_line, key_of, .take_frame = take_frame};
 
 static void summarise(const request *job)
 {
-    if (job->batch.photos.count == 1 && !job->live)
+    if (job->batch.photos.count == 1 && !job->batch.live)
         return;
     fprintf(stderr, "%" PRId64 " %s%s: %" PRId64 " failed", job->seen,
-            job->live ? "frame" : "photo", job->seen == 1 ? "" : "s", job->failed);
-    if (job->latest)
-        fprintf(stderr, "; %" PRId64 " dropped", job->dropped);
+            job->batch.live ? "frame" : "photo", job->seen == 1 ? "" : "s", job->failed);
+    if (job->batch.latest)
+        fprintf(stderr, "; %" PRId64 " dropped", job->batch.dropped);
     cli_batch_end_summary(&job->batch);
 }
 
@@ -168,23 +159,17 @@ static dp_status run_photos(request *job, char **paths, int count, dp_error *err
     cli_batch *batch = &job->batch;
     DP_TRY(cli_prelabels_suit(&batch->labels, model, err));
     DP_TRY(cli_batch_list(batch, paths, count, err));
-    job->live = batch->has_pipe && batch->photos.count == 1;
-    if (job->latest && !batch->has_pipe)
-        return dp_fail(err, DP_BAD_ARGUMENT, "--latest is for a camera, which `-` reads");
     DP_TRY(cli_subject_load(&job->subject, job->runner, &batch->photos, batch->output_path, err));
     DP_TRY(cli_batch_choose(batch, paths, count, err));
     json_t *settings = json_pack("{s:s}", "the model", model->hash);
     cli_json_merge(&settings, cli_subject_settings(&job->subject));
     DP_TRY(cli_batch_open_journal(batch, settings, err));
     cli_output *output = &job->output;
-    DP_TRY(job->live ? cli_output_append(batch->output_path, "", output, err)
-                     : cli_output_open(batch->output_path, output, err));
+    DP_TRY(batch->live ? cli_output_append(batch->output_path, "", output, err)
+                       : cli_output_open(batch->output_path, output, err));
     DP_TRY(cli_batch_run(batch, (dp_worker){.runner = job->runner}, output, err));
-    if (job->failed && job->failed == job->seen && output->partial &&
-        access(output->target, F_OK) == 0) {
-        cli_refuse("no photo could be examined, so %s is left as it was", output->name);
+    if (cli_batch_keeps_earlier(output, job->seen, job->failed, "examined"))
         return DP_OK;
-    }
     DP_TRY(cli_prelabels_finish(&batch->labels, err));
     DP_TRY(cli_output_commit(output, err));
     job->complete = true;
@@ -211,7 +196,7 @@ static dp_status run_tensors(request *job, char **paths, int count, dp_error *er
 {
     const cli_batch *batch = &job->batch;
     if (batch->labels.coco_path || batch->labels.labelme || batch->shard.count || batch->resume ||
-        job->latest)
+        batch->latest)
         return dp_fail(
             err, DP_BAD_ARGUMENT,
             "--tensors does not go with --coco, --labelme, --shard, --resume or --latest");
@@ -240,7 +225,7 @@ static bool take_option(int option, request *job)
     if (option == 'd')
         return job->options.dense = true;
     if (option == 'l')
-        return job->latest = true;
+        return job->batch.latest = true;
     if (option != 'o' && option != 't')
         return cli_subject_option(option, &job->subject) || cli_batch_option(option, &job->batch) ||
                cli_running_option(option, &job->options);

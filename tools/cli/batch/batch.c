@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "tools/cli/cli.h"
-#include "tools/cli/common/camera.h"
 #include "tools/cli/common/inputs.h"
 
 typedef struct {
@@ -37,6 +36,9 @@ dp_status cli_batch_list(cli_batch *batch, char **arguments, int count, dp_error
     if (batch->output_path && cli_is_photo(batch->output_path)) /* as after `-o *.jpg` */
         return dp_fail(err, DP_BAD_ARGUMENT, "%s: rows are not written under a photo's name",
                        batch->output_path);
+    batch->live = batch->has_pipe && batch->photos.count == 1;
+    if (batch->latest && !batch->has_pipe)
+        return dp_fail(err, DP_BAD_ARGUMENT, "--latest is for a camera, which `-` reads");
     return DP_OK;
 }
 
@@ -147,13 +149,14 @@ static dp_status run_next(cli_batch *batch, dp_worker worker, dp_error *err)
     int first = batch->first, end = first;
     while (end < batch->count && !cli_is_pipe(batch->paths[end]))
         end++;
-    bool streams = end == first;
-    end += end == first;
-    dp_batch files = {batch->paths + first, end - first, batch, work, deliver, release, 0};
-    if (streams)
+    if (end == first) {
         cli_batch_hush(batch);
-    dp_status status = streams ? batch->steps->stream(batch->verb, batch->chosen[first], err)
-                               : dp_batch_run(&files, worker, err);
+        cli_camera camera = {batch->latest, batch->live, batch->verb, batch->chosen[batch->first++],
+                             batch->steps->take_frame};
+        return cli_camera_follow(&camera, &batch->dropped, err);
+    }
+    dp_batch files = {batch->paths + first, end - first, batch, work, deliver, release, 0};
+    dp_status status = dp_batch_run(&files, worker, err);
     batch->first = end;
     return status;
 }
@@ -168,6 +171,15 @@ dp_status cli_batch_run(cli_batch *batch, dp_worker worker, const cli_output *ou
         status = run_next(batch, worker, err);
     cli_batch_hush(batch);
     return status;
+}
+
+bool cli_batch_keeps_earlier(const cli_output *output, int64_t seen, int64_t failed,
+                             const char *done)
+{
+    bool keeps = failed && failed == seen && output->partial && access(output->target, F_OK) == 0;
+    if (keeps)
+        cli_refuse("no photo could be %s, so %s is left as it was", done, output->name);
+    return keeps;
 }
 
 void cli_batch_hush(cli_batch *batch)

@@ -9,6 +9,7 @@
 #include "tools/cli/batch/journal.h"
 #include "tools/cli/batch/prelabels.h"
 #include "tools/cli/batch/shard.h"
+#include "tools/cli/common/camera.h"
 #include "tools/cli/common/progress.h"
 
 enum { OPTION_SHARD = 0x3000, OPTION_RESUME };
@@ -36,7 +37,7 @@ typedef struct {
     const char *(*overlay)(const void *verb, int index);
     const char *(*group)(const void *verb, int index); /* of photos that stay together */
 
-    dp_status (*stream)(void *verb, int index, dp_error *err); /* in place of the others, for "-" */
+    cli_frame_taker *take_frame; /* in place of the others, for "-" */
 } cli_batch_steps;
 
 typedef struct {
@@ -45,10 +46,12 @@ typedef struct {
     const char *output_path;
     cli_prelabels labels;
     cli_shard shard;
-    bool resume;
+    bool resume, latest;
 
     cli_photos photos;
     bool has_pipe;
+    bool live; /* the pipe is the only input */
+    int64_t dropped;
     int *chosen, count; /* the shard's photos */
     const char **paths;
     int first; /* of those that the threads have in hand */
@@ -72,6 +75,11 @@ dp_status cli_batch_open_journal(cli_batch *batch, json_t *settings, dp_error *e
 
 dp_status cli_batch_run(cli_batch *batch, dp_worker worker, const cli_output *output,
                         dp_error *err);
+
+/* Whether all the photos failed and an earlier result is there to keep. If so it says that no photo
+ * could be `done`, and the output is not to be committed. */
+bool cli_batch_keeps_earlier(const cli_output *output, int64_t seen, int64_t failed,
+                             const char *done);
 
 /* Call it before anything is printed to standard error. */
 void cli_batch_hush(cli_batch *batch);

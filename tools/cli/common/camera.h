@@ -4,15 +4,16 @@
 
 #include "geometry/frames/camera.h"
 
+/* Frees the frame's photo. `trouble` is NULL, or why there is none. */
+typedef dp_status cli_frame_taker(void *verb, int index, dp_frame frame, const dp_error *trouble,
+                                  dp_error *err);
+
 typedef struct {
     bool latest;
     bool live; /* it is the only input, so SIGINT and SIGTERM end the frames and not the program */
     void *verb;
     int index; /* of `-` among the verb's photos */
-
-    /* Frees the frame's photo. `trouble` is NULL, or why there is none. */
-    dp_status (*take)(void *verb, int index, dp_frame frame, const dp_error *trouble,
-                      dp_error *err);
+    cli_frame_taker *take;
 } cli_camera;
 
 /* Goes on until the frames end or `take` fails, and counts the stale ones. */

@@ -11,7 +11,7 @@
 #include "tools/cli/report/option.h"
 
 typedef struct {
-    int64_t seen, sure, doubtful, empty, failed, dropped, graded[DP_MAX_LIMITS + 1];
+    int64_t seen, sure, doubtful, empty, failed, graded[DP_MAX_LIMITS + 1];
     int combined, combined_sure;
 } cli_tally;
 
@@ -19,10 +19,8 @@ typedef struct {
     cli_measuring setup;
     cli_batch batch;
     const char *overlay_folder;
-    bool latest;
     cli_auditing *auditing; /* NULL unless this is `audit measure` */
 
-    bool live;      /* a camera is the only input */
     dp_image usual; /* the size of photo that a bare --scale is taken to be for */
     cli_overlays overlays;
     cli_table table;
@@ -42,8 +40,5 @@ dp_status cli_write_outcome(cli_measure_job *job, int index, dp_frame frame, jso
 
 /* The rows that come after the photos': one for each of morph's animals. */
 dp_status cli_write_combined(cli_measure_job *job, dp_error *err);
-
-/* Measures the frames on standard input, until they end or a signal comes. */
-dp_status cli_measure_camera(void *verb, int index, dp_error *err);
 
 #endif
